@@ -1,0 +1,101 @@
+//! GGUF's numbers and strings, in either byte order, read within limits.
+
+use std::io::{self, BufRead};
+
+use super::GgufError;
+
+const MAX_HEADER_BYTES: u64 = 256 << 20;
+const MAX_STRING_BYTES: u64 = 64 << 20;
+
+pub struct Fields<R> {
+    reader: R,
+    pub position: u64,
+    pub big_endian: bool,
+    /// Version 1 wrote counts and lengths in 32 bits.
+    pub narrow_counts: bool,
+}
+
+impl<R: BufRead> Fields<R> {
+    pub fn new(reader: R, position: u64) -> Self {
+        Self { reader, position, big_endian: false, narrow_counts: false }
+    }
+
+    /// The next `N` bytes, least significant first.
+    pub fn bytes<const N: usize>(&mut self) -> Result<[u8; N], GgufError> {
+        self.advance(N as u64)?;
+        let mut bytes = [0; N];
+        self.reader.read_exact(&mut bytes)?;
+        if self.big_endian {
+            bytes.reverse();
+        }
+        Ok(bytes)
+    }
+
+    pub fn u32(&mut self) -> Result<u32, GgufError> {
+        self.bytes().map(u32::from_le_bytes)
+    }
+
+    pub fn u64(&mut self) -> Result<u64, GgufError> {
+        self.bytes().map(u64::from_le_bytes)
+    }
+
+    pub fn count(&mut self, what: &'static str, limit: u64) -> Result<u64, GgufError> {
+        let count = if self.narrow_counts { self.u32()?.into() } else { self.u64()? };
+        within(count, what, limit)
+    }
+
+    pub fn name(&mut self) -> Result<String, GgufError> {
+        let length = self.count("bytes in a name", u16::MAX.into())?;
+        self.text_of(length, length)
+    }
+
+    /// A string, of which at most `keep` bytes are kept.
+    pub fn text(&mut self, keep: u64) -> Result<String, GgufError> {
+        let length = self.string_length()?;
+        self.text_of(length, keep)
+    }
+
+    pub fn string_length(&mut self) -> Result<u64, GgufError> {
+        self.count("bytes in a string", MAX_STRING_BYTES)
+    }
+
+    pub fn append_to(&mut self, buffer: &mut Vec<u8>, length: u64) -> Result<(), GgufError> {
+        self.stream(length, |chunk| buffer.extend_from_slice(chunk))
+    }
+
+    pub fn skip(&mut self, length: u64) -> Result<(), GgufError> {
+        self.stream(length, |_| ())
+    }
+
+    fn text_of(&mut self, length: u64, keep: u64) -> Result<String, GgufError> {
+        let mut bytes = Vec::new();
+        self.append_to(&mut bytes, length.min(keep))?;
+        self.skip(length.saturating_sub(keep))?;
+        let ellipsis = if length > keep { "…" } else { "" };
+        Ok(String::from_utf8_lossy(&bytes).into_owned() + ellipsis)
+    }
+
+    fn stream(&mut self, mut length: u64, mut take: impl FnMut(&[u8])) -> Result<(), GgufError> {
+        self.advance(length)?;
+        while length > 0 {
+            let available = self.reader.fill_buf()?;
+            let taken = available.len().min(length as usize);
+            if taken == 0 {
+                return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
+            }
+            take(&available[..taken]);
+            self.reader.consume(taken);
+            length -= taken as u64;
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, length: u64) -> Result<(), GgufError> {
+        self.position = within(self.position + length, "bytes of header", MAX_HEADER_BYTES)?;
+        Ok(())
+    }
+}
+
+pub fn within(count: u64, what: &'static str, limit: u64) -> Result<u64, GgufError> {
+    if count > limit { Err(GgufError::ImpossibleCount { what, count, limit }) } else { Ok(count) }
+}

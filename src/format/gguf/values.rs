@@ -1,0 +1,138 @@
+//! The metadata section. Long lists and strings are skipped, not kept.
+
+use std::io::BufRead;
+
+use super::GgufError;
+use super::fields::{Fields, within};
+use crate::format::{Metadata, SpecialToken, Value};
+
+const STRING: u32 = 8;
+const ARRAY: u32 = 9;
+
+const MAX_LIST_ITEMS: u64 = 1 << 24;
+const MAX_NESTING: u64 = 8;
+const MAX_KEPT_VALUES: u64 = 1 << 21;
+
+/// Lists up to this long are kept whole, which covers every per-layer array.
+const WHOLE_LIST_ITEMS: u64 = 1024;
+const SAMPLE_ITEMS: u64 = 8;
+const KEPT_TEXT_BYTES: u64 = 64 << 10;
+const KEPT_TOKEN_BYTES: usize = 16 << 20;
+
+const TOKEN_LIST_KEY: &str = "tokenizer.ggml.tokens";
+
+pub fn read_metadata(
+    fields: &mut Fields<impl BufRead>,
+    count: u64,
+) -> Result<(Metadata, Vec<SpecialToken>), GgufError> {
+    let mut reader = ValueReader { fields, kept_values: 0 };
+    let mut metadata = Metadata::new();
+    let mut tokens = PackedTokens::default();
+    for _ in 0..count {
+        let key = reader.fields.name()?;
+        let kind = reader.fields.u32()?;
+        let value = if key == TOKEN_LIST_KEY && kind == ARRAY {
+            reader.token_list(&mut tokens)?
+        } else {
+            reader.value(kind, 0)?
+        };
+        if metadata.contains_key(&key) {
+            return Err(GgufError::Damaged(format!("the key \"{key}\" appears twice")));
+        }
+        metadata.insert(key, value);
+    }
+    let special = metadata.iter().filter_map(|(key, value)| {
+        let role = key.strip_prefix("tokenizer.ggml.")?.strip_suffix("_token_id")?;
+        let id = value.as_count()?;
+        Some(SpecialToken { role: role.to_owned(), id, text: tokens.text(id) })
+    });
+    let special = special.collect();
+    Ok((metadata, special))
+}
+
+/// The vocabulary in one buffer. It lives only until the special tokens, whose ids follow it, are looked up.
+#[derive(Default)]
+struct PackedTokens {
+    bytes: Vec<u8>,
+    ends: Vec<u32>,
+}
+
+impl PackedTokens {
+    fn text(&self, id: u64) -> Option<String> {
+        let id = usize::try_from(id).ok()?;
+        let end = *self.ends.get(id)? as usize;
+        let start = id.checked_sub(1).map_or(0, |previous| self.ends[previous] as usize);
+        Some(String::from_utf8_lossy(&self.bytes[start..end.min(start + 256)]).into_owned())
+    }
+}
+
+struct ValueReader<'a, R> {
+    fields: &'a mut Fields<R>,
+    kept_values: u64,
+}
+
+impl<R: BufRead> ValueReader<'_, R> {
+    fn value(&mut self, kind: u32, depth: u64) -> Result<Value, GgufError> {
+        self.kept_values = within(self.kept_values + 1, "metadata values", MAX_KEPT_VALUES)?;
+        let fields = &mut *self.fields;
+        Ok(match kind {
+            0 => Value::Integer(u8::from_le_bytes(fields.bytes()?).into()),
+            1 => Value::Integer(i8::from_le_bytes(fields.bytes()?).into()),
+            2 => Value::Integer(u16::from_le_bytes(fields.bytes()?).into()),
+            3 => Value::Integer(i16::from_le_bytes(fields.bytes()?).into()),
+            4 => Value::Integer(fields.u32()?.into()),
+            5 => Value::Integer(i32::from_le_bytes(fields.bytes()?).into()),
+            6 => Value::Float(f32::from_le_bytes(fields.bytes()?).into()),
+            7 => Value::Bool(fields.bytes()? != [0]),
+            STRING => Value::Text(fields.text(KEPT_TEXT_BYTES)?),
+            ARRAY => {
+                let (kind, length) = self.list_start()?;
+                self.list(kind, length, depth + 1)?
+            }
+            10 => Value::Integer(fields.u64()?.into()),
+            11 => Value::Integer(i64::from_le_bytes(fields.bytes()?).into()),
+            12 => Value::Float(f64::from_le_bytes(fields.bytes()?)),
+            _ => return Err(GgufError::Damaged(format!("a value has the unknown type {kind}"))),
+        })
+    }
+
+    fn list_start(&mut self) -> Result<(u32, u64), GgufError> {
+        Ok((self.fields.u32()?, self.fields.count("items in a list", MAX_LIST_ITEMS)?))
+    }
+
+    fn list(&mut self, kind: u32, length: u64, depth: u64) -> Result<Value, GgufError> {
+        within(depth, "levels of nested lists", MAX_NESTING)?;
+        let kept = if length <= WHOLE_LIST_ITEMS { length } else { SAMPLE_ITEMS };
+        let items = (0..kept).map(|_| self.value(kind, depth)).collect::<Result<_, _>>()?;
+        let rest = length - kept;
+        match kind {
+            0 | 1 | 7 => self.fields.skip(rest)?,
+            2 | 3 => self.fields.skip(rest * 2)?,
+            4..=6 => self.fields.skip(rest * 4)?,
+            10..=12 => self.fields.skip(rest * 8)?,
+            STRING => {
+                (0..rest).try_for_each(|_| self.fields.string_length().and_then(|bytes| self.fields.skip(bytes)))?
+            }
+            _ => (0..rest).try_for_each(|_| self.value(kind, depth).map(drop))?,
+        }
+        Ok(Value::List { length, items })
+    }
+
+    fn token_list(&mut self, tokens: &mut PackedTokens) -> Result<Value, GgufError> {
+        let (kind, length) = self.list_start()?;
+        if kind != STRING {
+            return self.list(kind, length, 1);
+        }
+        for _ in 0..length {
+            let bytes = self.fields.string_length()?;
+            if tokens.bytes.len() + 4 * tokens.ends.len() < KEPT_TOKEN_BYTES {
+                self.fields.append_to(&mut tokens.bytes, bytes)?;
+                tokens.ends.push(tokens.bytes.len() as u32);
+            } else {
+                self.fields.skip(bytes)?;
+            }
+        }
+        let items = (0..SAMPLE_ITEMS).filter_map(|id| tokens.text(id)).map(Value::Text).collect();
+        Ok(Value::List { length, items })
+    }
+}

@@ -1,0 +1,69 @@
+//! Hardware as typed: `NAME`, `NAME:SIZE` or `SIZE`.
+
+use super::catalogue::{self, Device};
+use super::{Backend, Gpu, Ram};
+use crate::text::unwrapped;
+use crate::units::{UnitError, parse_size};
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum HardwareError {
+    #[error("no device in the catalogue is called \"{0}\"; see `willfit devices`, or give a size such as 24GiB")]
+    UnknownDevice(String),
+    #[error("\"{name}\" could be any of: {candidates}; give more of the name")]
+    AmbiguousDevice { name: String, candidates: String },
+    #[error("{device} does not run on {asked}; its back ends are {offered}")]
+    UnsupportedBackend { device: String, asked: &'static str, offered: String },
+    #[error(transparent)]
+    Size(#[from] UnitError),
+}
+
+/// The GPU and, where it has unified memory of a known size, the machine's RAM that goes with it.
+pub fn parse_gpu(text: &str, backend: Option<Backend>) -> Result<(Gpu, Option<Ram>), HardwareError> {
+    let (device, bytes) = parse_device(text, catalogue::gpus)?;
+    let size = bytes.unwrap_or_default();
+    let mut gpu = device.map_or_else(|| Gpu::of_size(size), |device| device.to_gpu(size));
+    gpu.backend = backend.unwrap_or(gpu.backend);
+    if let Some(device) = device.filter(|device| !device.backends.contains(&gpu.backend)) {
+        let offered: Vec<_> = device.backends.iter().map(|backend| backend.label()).collect();
+        return Err(HardwareError::UnsupportedBackend {
+            device: gpu.name,
+            asked: gpu.backend.label(),
+            offered: offered.join(", "),
+        });
+    }
+    let pool = bytes.filter(|_| gpu.shares_ram()).map(|bytes| ram(device, bytes));
+    Ok((gpu, pool))
+}
+
+/// A name without a size takes `default_bytes`.
+pub fn parse_ram(text: &str, default_bytes: impl FnOnce() -> u64) -> Result<Ram, HardwareError> {
+    let (device, bytes) = parse_device(text, catalogue::ram_setups)?;
+    Ok(ram(device, bytes.unwrap_or_else(default_bytes)))
+}
+
+fn ram(device: Option<&Device>, bytes: u64) -> Ram {
+    Ram { bandwidth: device.and_then(|device| device.bandwidth), ..Ram::of_size(bytes) }
+}
+
+/// The catalogue is read only when the text names a device.
+fn parse_device<I: Iterator<Item = &'static Device>>(
+    text: &str,
+    devices: fn() -> I,
+) -> Result<(Option<&'static Device>, Option<u64>), HardwareError> {
+    let text = unwrapped(text);
+    // "780M" is a Radeon, but "780 MiB" and "24G" are sizes.
+    let may_be_name = text.ends_with(['m', 'M']) && devices().any(|device| device.matches(text));
+    if let Some(bytes) = parse_size(text).ok().filter(|_| !may_be_name) {
+        return Ok((None, Some(bytes)));
+    }
+    let (name, bytes) = match text.rsplit_once(':') {
+        Some((name, size)) => (name, Some(parse_size(size)?)),
+        None => (text, None),
+    };
+    // A short bare number is a size that lacks its unit, not a part of some name.
+    if name.len() < 3 && name.parse::<u32>().is_ok() {
+        return Err(UnitError::NotASize(name.to_owned()).into());
+    }
+    let device = catalogue::find(devices(), name)?;
+    Ok((Some(device), bytes.or(device.largest_memory())))
+}

@@ -1,0 +1,47 @@
+//! Text that comes from users and files.
+
+use std::borrow::Cow;
+
+/// Drops the spaces, quotes and byte-order mark that come along when a value is pasted.
+pub fn unwrapped(text: &str) -> &str {
+    let is_blank = |c: char| c.is_whitespace() || c == '\u{feff}';
+    let text = text.trim_matches(is_blank);
+    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')]
+        .into_iter()
+        .find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))
+        .map_or(text, |inner| inner.trim_matches(is_blank))
+}
+
+/// Spells out control characters, so that text from a file cannot steer a terminal or break a line.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return text.into();
+    }
+    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// "a, b, c and 4 more", for lists that may be long.
+pub fn abridged_list<T: AsRef<str>>(items: &[T], most: usize) -> String {
+    let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_matching_quotes_are_dropped() {
+        assert_eq!(unwrapped("\u{feff} \"my model.gguf\"\r\n"), "my model.gguf");
+        assert_eq!(unwrapped("'tis.gguf"), "'tis.gguf");
+    }
+
+    #[test]
+    fn terminal_escapes_are_spelled_out() {
+        assert_eq!(printable("a\x1b[2J\nb é"), "a\\u{1b}[2J\\nb é");
+    }
+}
