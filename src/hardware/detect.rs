@@ -1,11 +1,11 @@
 //! What this machine has.
 
-use sysinfo::{MemoryRefreshKind, System};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use super::Ram;
 
+/// Of size zero where the system does not say.
 pub fn installed_ram() -> Ram {
-    let mut system = System::new();
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    Ram::of_size(system.total_memory())
+    let wanted = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    Ram::of_size(System::new_with_specifics(wanted).map_or(0, |system| system.total_memory()))
 }
