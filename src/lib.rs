@@ -4,9 +4,14 @@
 //! What willfit offers to other programs is its command line and its JSON.
 #![doc(hidden)]
 
+pub mod cli;
+pub mod estimate;
 pub mod format;
 pub mod hardware;
 pub mod loader;
+pub mod model;
+pub mod open;
+pub mod report;
 pub mod text;
 pub mod units;
 pub mod warning;

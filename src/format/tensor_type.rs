@@ -60,9 +60,16 @@ const LAYOUTS: [Option<(&str, u64, u64)>; 44] = [
 impl TensorType {
     pub const F32: Self = Self(0);
     pub const F16: Self = Self(1);
+    pub const Q4_0: Self = Self(2);
+    pub const Q8_0: Self = Self(8);
+    pub const Q4_K: Self = Self(12);
+    pub const Q5_K: Self = Self(13);
+    pub const Q6_K: Self = Self(14);
     pub const IQ4_NL: Self = Self(20);
+    pub const IQ4_XS: Self = Self(23);
     pub const TQ1_0: Self = Self(34);
     pub const TQ2_0: Self = Self(35);
+    pub const MXFP4: Self = Self(39);
     pub const F8_E4M3: Self = Self(43);
 
     pub fn from_name(name: &str) -> Option<Self> {

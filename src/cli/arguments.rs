@@ -1,0 +1,56 @@
+//! The command line as typed.
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::hardware::Backend;
+
+/// See whether a local model fits in RAM and VRAM, from its header alone.
+#[derive(Debug, Parser)]
+#[command(name = "willfit", version, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    /// A model to open in the window
+    pub source: Option<String>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Say what a model is
+    Inspect {
+        /// A GGUF file, or any shard of a split one
+        source: String,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Estimate the memory on each device with these settings
+    Estimate(Scenario),
+}
+
+#[derive(Debug, Args)]
+pub struct Scenario {
+    /// A GGUF file, or any shard of a split one
+    pub source: String,
+    #[command(flatten)]
+    pub hardware: Hardware,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// llama-server's own flags, such as -c 32768 -ngl 999
+    #[arg(last = true)]
+    pub flags: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Hardware {
+    /// A device of the catalogue, a CUDA card's free memory such as 24GiB, or "none"; repeat it for several
+    #[arg(long, value_name = "NAME[:SIZE]|SIZE")]
+    pub gpu: Vec<String>,
+    /// System memory [default: this machine's]
+    #[arg(long, value_name = "NAME[:SIZE]|SIZE")]
+    pub ram: Option<String>,
+    /// The GPUs' back end [default: each device's first]
+    #[arg(long, ignore_case = true)]
+    pub backend: Option<Backend>,
+}

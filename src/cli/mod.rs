@@ -1,0 +1,84 @@
+//! The command line: the window's answers without a display.
+
+mod arguments;
+mod machine;
+
+use std::fmt::Display;
+use std::io::Write;
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command, Scenario};
+use clap::Parser;
+
+use crate::estimate::{self, Workload};
+use crate::loader::{self, Loader};
+use crate::open::{self, Source};
+use crate::report::{json, tables};
+use crate::text::printable;
+use crate::warning::Warning;
+
+/// Opens the window, on a source if one is given, or says why it cannot.
+pub type OpenWindow = fn(Option<Source>) -> Result<(), String>;
+
+pub fn run(open_window: OpenWindow) -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome = match arguments.command {
+        None => open_window(arguments.source.as_deref().map(Source::from_typed)).map_err(Failure::from),
+        Some(command) => answer(command).map(|text| {
+            // A reader that hangs up early, such as `head`, is no failure.
+            let _ = writeln!(std::io::stdout(), "{text}");
+        }),
+    };
+    outcome.map_or_else(
+        |failure| {
+            eprintln!("willfit: {}", printable(&failure.message));
+            ExitCode::from(failure.status)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn answer(command: Command) -> Result<String, Failure> {
+    match command {
+        Command::Inspect { source, json } => {
+            let model = open::open(&Source::from_typed(&source))?;
+            Ok(if json { format!("{:#}", json::inspect(&model)) } else { tables::inspect(&model) })
+        }
+        Command::Estimate(scenario) => estimate(&scenario),
+    }
+}
+
+fn estimate(scenario: &Scenario) -> Result<String, Failure> {
+    let machine = machine::resolve(&scenario.hardware)?;
+    let flags = loader::parse_flags(Loader::llama_cpp(), &scenario.flags)?;
+    let workload = Workload::new(open::open(&Source::from_typed(&scenario.source))?);
+    let mut estimate = estimate::estimate(&workload, &flags.settings, &machine)?;
+    estimate.warnings.extend(flags.warnings);
+    if scenario.hardware.gpu.is_empty() {
+        estimate
+            .warnings
+            .push(Warning::new("no-gpu", "No GPU was given, so this is for the CPU alone. Name one with --gpu."));
+    }
+    Ok(if scenario.json {
+        format!("{:#}", json::estimate(&workload, &estimate))
+    } else {
+        tables::estimate(&workload, &estimate)
+    })
+}
+
+struct Failure {
+    message: String,
+    status: u8,
+}
+
+impl Failure {
+    fn wrong_call(message: impl Display) -> Self {
+        Self { message: message.to_string(), status: 2 }
+    }
+}
+
+impl<E: Display> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self { message: error.to_string(), status: 1 }
+    }
+}

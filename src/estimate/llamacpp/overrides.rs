@@ -1,0 +1,94 @@
+//! Rules that send tensors elsewhere than their layer: `-ot` and its shorthands, in the order given.
+
+use fancy_regex::{Regex, RegexBuilder};
+
+use super::devices::{Devices, named_gpus};
+use crate::estimate::Refusal;
+use crate::estimate::replay::{Device, HOST};
+use crate::hardware::Machine;
+use crate::loader::{SettingValue, Settings};
+use crate::model::{Entry, Home, Movable};
+
+const MAX_PATTERNS: usize = 1024;
+const MAX_COMPILED_BYTES: usize = 256 << 10;
+const MAX_BACKTRACKS: usize = 20_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct Overrides(Vec<(Selection, Device)>);
+
+#[derive(Clone, Debug)]
+enum Selection {
+    Pattern(Regex),
+    FirstLayers(Movable, usize),
+}
+
+impl Overrides {
+    pub fn resolve(settings: &Settings, machine: &Machine, devices: &Devices) -> Result<Self, Refusal> {
+        if settings.items("override_tensor").count() > MAX_PATTERNS {
+            return Err(refusal(format!("There are more than {MAX_PATTERNS} tensor overrides.")));
+        }
+        let mut rules = Vec::new();
+        for (setting, value) in settings.chosen() {
+            let mut to_host = |movable, layers| rules.push((Selection::FirstLayers(movable, layers), HOST));
+            match (setting.id.as_str(), value) {
+                ("cpu_moe", SettingValue::Switch(true)) => to_host(Movable::Experts, usize::MAX),
+                ("n_cpu_moe", &SettingValue::Count(layers @ 1..)) => to_host(Movable::Experts, layers as usize),
+                ("n_cpu_ffn", &SettingValue::Count(layers @ 1..)) => to_host(Movable::Dense, layers as usize),
+                ("override_tensor", _) => {
+                    for rule in value.items() {
+                        rules.push(parse(rule, machine, devices)?);
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(Self(rules))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The first rule that matches wins.
+    pub fn device_for(&self, name: &str, entry: &Entry) -> Result<Option<Device>, Refusal> {
+        for (selection, device) in &self.0 {
+            let matches = match selection {
+                Selection::FirstLayers(movable, layers) => {
+                    entry.movable == Some(*movable) && matches!(entry.home, Home::Layer(layer) if layer < *layers)
+                }
+                Selection::Pattern(regex) => regex
+                    .is_match(name)
+                    .map_err(|_| refusal(format!("The tensor override \"{regex}\" takes too long to match.")))?,
+            };
+            if matches {
+                return Ok(Some(*device));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn parse(rule: &str, machine: &Machine, devices: &Devices) -> Result<(Selection, Device), Refusal> {
+    let (pattern, target) = rule.split_once('=').ok_or_else(|| {
+        refusal(format!("The tensor override \"{rule}\" is not of the form PATTERN=DEVICE. Commas separate overrides, so a pattern cannot hold one."))
+    })?;
+    let device = match target {
+        "CPU" => HOST,
+        _ if target.eq_ignore_ascii_case("cpu") => {
+            return Err(refusal(format!("llama.cpp needs CPU in capitals in \"{rule}\".")));
+        }
+        _ => named_gpus(target, machine, "override_tensor")?[0],
+    };
+    if device != HOST && !devices.gpus.contains(&device) {
+        return Err(refusal(format!("A tensor override names {target}, which these settings leave unused.")));
+    }
+    let regex =
+        RegexBuilder::new(pattern).backtrack_limit(MAX_BACKTRACKS).delegate_size_limit(MAX_COMPILED_BYTES).build();
+    let regex =
+        regex.map_err(|error| refusal(format!("\"{pattern}\" is not a usable regular expression: {error}.")))?;
+    Ok((Selection::Pattern(regex), device))
+}
+
+fn refusal(reason: String) -> Refusal {
+    Refusal::new(reason).unset("override_tensor")
+}

@@ -1,0 +1,93 @@
+//! Compressed attention: a short window of tokens, and summaries of everything before it.
+
+use super::scores::Scoring;
+use super::{Input, Pass};
+use crate::estimate::llamacpp::cache::Store;
+use crate::estimate::replay::Temp;
+use crate::model::{Attention, Param, Role};
+use crate::units::product;
+
+impl Pass<'_> {
+    pub fn compressed_attention(&self, index: usize, attention: &Attention, ratio: u64, input: Temp) -> Temp {
+        let (parts, cache) = (&self.context.network.layers[index].parts, &self.context.cache.layers[index]);
+        let Some(window) = cache.keys else { return input };
+        let narrow = self.normalize(parts[Role::QueryDownNorm], self.project(parts[Role::QueryDown], input));
+        let queries = self.rotary(self.update(&[self.reshaped(self.project(parts[Role::QueryUp], narrow))]));
+        let keys = self.rotary(
+            self.reshaped(self.normalize(parts[Role::LatentNorm], self.project(parts[Role::JointKeyValue], input))),
+        );
+        let summary_roles =
+            [Role::CompressorValue, Role::CompressorGate, Role::CompressorPosition, Role::CompressorNorm];
+        let index_roles = [
+            Role::IndexCompressorValue,
+            Role::IndexCompressorGate,
+            Role::IndexCompressorPosition,
+            Role::IndexCompressorNorm,
+        ];
+        for (store, roles) in [(cache.summaries, summary_roles), (cache.index_keys, index_roles)] {
+            if let Some(store) = store {
+                self.summarise(store, ratio.max(1), roles.map(|role| parts[role]), input);
+            }
+        }
+        let queries = self.run(self.rotate(window, queries));
+        self.write_keys(window, true, self.rotate(window, keys));
+
+        let mut scoring = self.scoring(index, attention, queries, window, self.mask(true, window.cells));
+        if let Some(summaries) = cache.summaries {
+            let len = product([summaries.cells, self.batch.tokens]);
+            let mut mask = self.shared_input(Input::SummaryMask { ratio }, len, self.mask_element_bytes());
+            if let (Some(indexer), Some(store)) = (attention.indexer, cache.index_keys) {
+                mask = self.mask_of_chosen(index, mask, self.best_of_index(index, indexer, store, input, narrow));
+            }
+            let join = |first: Temp, second: Temp| {
+                self.packed(first.len + second.len, self.bytes(first) + self.bytes(second), &[first, second])
+            };
+            let keys = join(scoring.keys, self.stored(summaries.device, summaries.elements(), summaries.bytes()));
+            scoring = Scoring {
+                keys: self.reshaped(keys),
+                values: self.reshaped(keys),
+                mask: join(scoring.mask, mask),
+                cells: window.cells + summaries.cells,
+                values_alias_keys: true,
+                ..scoring
+            };
+        }
+        let attended = self.reshaped(self.rotary(self.reshaped(self.rotate(window, self.score(scoring)))));
+        let Some(down) = self.weight_of(parts[Role::OutputDown].weight) else { return attended };
+        // Each group of heads has its own slice of the matrix.
+        let tokens = self.tokens_of(input);
+        let grouped = self.with_weight(down, tokens, |weight| {
+            self.fresh(product([down.tensor.dim(1), down.tensor.dim(2), tokens]), &[weight, attended])
+        });
+        self.project(parts[Role::OutputUp], self.copied(self.reshaped(grouped)))
+    }
+
+    /// A softmax-weighted sum of every `ratio` tokens, those still waiting from earlier batches included.
+    fn summarise(&self, store: Store, ratio: u64, [value, gate, position, norm]: [Param; 4], input: Temp) {
+        let (tokens, slots) = (self.batch.tokens, self.context.run.slots);
+        let row = self.dim(value, 1);
+        // A row twice as wide as a summary means that neighbouring summaries overlap.
+        let overlap = (row / store.row.max(1)).max(1);
+        let blocks = tokens / ratio + slots;
+        let waiting = product([row, overlap, ratio, slots]);
+        let positions = self.look_up(position, self.shared_input(Input::Positions, tokens, 4));
+        let fresh_rows = [self.project(value, input), self.update(&[self.project(gate, input), positions])];
+        let [values, gates] = fresh_rows.map(|rows| {
+            let mut all = self.fresh(waiting + rows.len, &[self.stored(store.device, waiting, 4 * waiting), rows]);
+            if overlap > 1 {
+                all = self.fresh(all.len + row, &[all]);
+            }
+            let mut gathered = self.fresh(product([row, overlap, ratio, blocks]), &[all]);
+            if overlap > 1 {
+                let half = || self.fresh(gathered.len / 4, &[gathered]);
+                gathered = self.fresh(gathered.len / 2, &[half(), half()]);
+            }
+            self.copied(self.reshaped(gathered))
+        });
+        let summed = self.fresh(product([store.row, blocks]), &[self.update(&[values, gates])]);
+        self.store(store.device, &[self.rotate(store, self.normalize(norm, self.copied(summed)))]);
+        for rows in fresh_rows {
+            self.store(store.device, &[self.fresh(rows.len.min(waiting), &[rows])]);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! A mixture of experts: routing, the chosen experts, and the shared one.
+
+use super::Pass;
+use super::weights::Weight;
+use crate::estimate::replay::{HOST, Temp};
+use crate::format::TensorType;
+use crate::model::{Experts, Param, Parts, Role};
+use crate::units::product;
+
+/// CUDA weighs and sums up to this many experts in one kernel.
+const FUSED_SUM_EXPERTS: u64 = 15;
+
+#[derive(Clone, Copy)]
+struct Routing {
+    tokens: u64,
+    /// Which experts each token goes to, and how much each counts.
+    chosen: Temp,
+    shares: Temp,
+}
+
+impl Pass<'_> {
+    pub fn experts(&self, parts: &Parts, experts: Experts, input: Temp, scores: Temp) -> Temp {
+        let quirks = &self.context.network.quirks;
+        let routing = self.route(parts, experts, self.tokens_of(input), scores);
+        let mut source = self.reshaped(self.project(parts[Role::ExpertLatentDown], input));
+        if quirks.weighs_expert_input {
+            source = self.update(&[self.fresh(product([source.len, experts.used]), &[source]), routing.shares]);
+        }
+        let mut activated = self.activate_experts(parts, source, routing);
+        let shared = parts
+            .has(Role::SharedDown)
+            .then(|| self.activate(parts, [Role::SharedGate, Role::SharedUp, Role::SharedDown], input));
+        if let Some(shared) = shared.filter(|_| self.runs_shared_expert_alongside(parts)) {
+            self.run(activated);
+            self.run(shared);
+        }
+        if quirks.rescales_experts {
+            activated = self.update(&[activated, self.fresh(routing.chosen.len, &[self.update(&[activated])])]);
+        }
+        let results = self.through_experts(parts[Role::ExpertDown], activated, routing);
+        let weighted = if quirks.weighs_expert_input { results } else { self.update(&[results, routing.shares]) };
+        let sum = self.run(self.fresh(weighted.len / experts.used, &[self.reshaped(weighted)]));
+        if (2..=FUSED_SUM_EXPERTS).contains(&experts.used) && !quirks.weighs_expert_input {
+            self.fuse(weighted, sum, &[results, routing.shares]);
+        }
+        let routed = self.project(parts[Role::ExpertLatentUp], sum);
+        let Some(shared) = shared else { return routed };
+        let mut shared = self.project(parts[Role::SharedDown], shared);
+        if parts.has(Role::SharedRouter) {
+            shared = self.update(&[shared, self.project(parts[Role::SharedRouter], input)]);
+        }
+        self.update(&[routed, shared])
+    }
+
+    fn route(&self, parts: &Parts, experts: Experts, tokens: u64, scores: Temp) -> Routing {
+        let picks = product([tokens, experts.used]);
+        let probabilities = self.update(&[scores]);
+        let chosen = if parts.has(Role::RouterTable) {
+            self.look_up(parts[Role::RouterTable], self.input(tokens, 4))
+        } else {
+            let bias = parts[Role::RouterBias];
+            let mut ranked = self.apply(bias.bias.or(bias.weight), probabilities);
+            if experts.grouped {
+                let best_groups = self.fresh(tokens, &[self.copied(self.reshaped(ranked))]);
+                let survivors = self.fresh(ranked.len / 2, &[self.reshaped(ranked), best_groups]);
+                ranked = self.fresh(ranked.len, &[survivors, self.reshaped(ranked)]);
+            }
+            self.columns(self.copied(ranked), picks)
+        };
+        let picked = self.fresh(picks, &[self.reshaped(probabilities), chosen]);
+        let shares = self.run(self.copied(self.reshaped(picked)));
+        if !experts.grouped && !parts.has(Role::RouterTable) {
+            self.fuse(probabilities, shares, &[scores, probabilities]);
+        }
+        Routing { tokens, chosen, shares: self.reshaped(shares) }
+    }
+
+    fn activate_experts(&self, parts: &Parts, source: Temp, routing: Routing) -> Temp {
+        if parts.has(Role::ExpertGateUp) {
+            let both = self.through_experts(parts[Role::ExpertGateUp], source, routing);
+            return self.fresh(both.len / 2, &[self.columns(both, both.len / 2), self.columns(both, both.len / 2)]);
+        }
+        let raised = self.through_experts(parts[Role::ExpertUp], source, routing);
+        if !parts.has(Role::ExpertGate) {
+            return self.update(&[raised]);
+        }
+        let gated = self.through_experts(parts[Role::ExpertGate], source, routing);
+        let activated = self.fresh(raised.len, &[gated, raised]);
+        if self.has_gated_kernel(parts[Role::ExpertGate], parts[Role::ExpertUp]) {
+            self.fuse(gated, activated, &[source]);
+        }
+        activated
+    }
+
+    /// Each token through its own experts' matrices. From RAM, all experts are staged on the GPU at once.
+    fn through_experts(&self, param: Param, input: Temp, routing: Routing) -> Temp {
+        let Some(weight) = self.weight_of(param.weight) else { return input };
+        let multiply = |weight: Weight, input: Temp| {
+            let len = product([routing.chosen.len, weight.tensor.dim(1)]);
+            self.with_weight(weight, routing.tokens, |weight| self.fresh(len, &[weight, input, routing.chosen]))
+        };
+        let mut result = multiply(weight, input);
+        if let Some(scale) = self.weight_of(param.scale) {
+            let scales = self.stored(scale.device, scale.tensor.dim(0), scale.tensor.bytes);
+            let repeated = self.fresh(product([scales.len, routing.tokens]), &[scales]);
+            result = self.update(&[result, self.fresh(routing.chosen.len, &[repeated, routing.chosen])]);
+        }
+        self.apply(
+            param.bias,
+            self.adapt(param.weight, weight.device, result, |down, up| multiply(up, multiply(down, input))),
+        )
+    }
+
+    /// CUDA moves a shared expert of the routed experts' shape up beside them.
+    fn runs_shared_expert_alongside(&self, parts: &Parts) -> bool {
+        let raising = [Role::ExpertGate, Role::ExpertUp, Role::SharedGate, Role::SharedUp].map(|role| parts[role]);
+        let device_of = |role| self.weight_of(parts[role].weight).map(|weight| weight.device);
+        self.common_kind(&raising).is_some_and(TensorType::is_quantized)
+            && !self.context.network.quirks.weighs_expert_input
+            && device_of(Role::ExpertUp) != Some(HOST)
+            && device_of(Role::ExpertUp) == device_of(Role::ExpertDown)
+    }
+}

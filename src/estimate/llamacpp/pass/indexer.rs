@@ -1,0 +1,86 @@
+//! Sparse attention's indexers, which score every cached token cheaply and keep the best.
+
+use super::{Input, Kernel, Pass};
+use crate::estimate::llamacpp::cache::Store;
+use crate::estimate::replay::Temp;
+use crate::model::{Indexer, Role};
+use crate::units::product;
+
+impl Pass<'_> {
+    pub fn index_mask(&self, cells: u64) -> Temp {
+        self.shared_input(Input::IndexMask, product([cells, self.batch.tokens]), 2)
+    }
+
+    /// For latent attention. `narrow` is the low-rank form of the queries.
+    pub fn choose_tokens(&self, index: usize, indexer: Indexer, input: Temp, narrow: Temp) -> Temp {
+        let Some(store) = self.context.cache.layers[index].index_keys else {
+            return self.carried.get().unwrap_or(narrow);
+        };
+        let parts = &self.context.network.layers[index].parts;
+        let keys = self.normalize(parts[Role::IndexKeyNorm], self.project(parts[Role::IndexKey], input));
+        self.write_keys(store, false, self.rotate(store, self.rotary(self.reshaped(keys))));
+        let chosen = self.best_of_index(index, indexer, store, input, narrow);
+        self.carried.set(Some(chosen));
+        chosen
+    }
+
+    pub fn best_of_index(&self, index: usize, indexer: Indexer, store: Store, input: Temp, narrow: Temp) -> Temp {
+        let (parts, tokens) = (&self.context.network.layers[index].parts, self.batch.tokens);
+        let queries = self.rotate(store, self.rotary(self.reshaped(self.project(parts[Role::IndexQuery], narrow))));
+        let keys = self.stored(store.device, store.elements(), store.bytes());
+        let head_weights = self.update(&[self.reshaped(self.project(parts[Role::IndexWeights], input))]);
+        let scores =
+            self.fresh(product([store.cells, tokens]), &[queries, keys, head_weights, self.index_mask(store.cells)]);
+        self.copied(self.fresh(product([indexer.top_k.min(store.cells), tokens]), &[scores]))
+    }
+
+    /// `mask`, with all but the chosen tokens hidden.
+    pub fn mask_of_chosen(&self, index: usize, mask: Temp, chosen: Temp) -> Temp {
+        if self.kernels.has(Kernel::SparseMask) {
+            return self.note_fused(
+                Kernel::SparseMask,
+                self.packed(mask.len, self.bytes(mask), &[mask, self.reshaped(chosen)]),
+                index,
+            );
+        }
+        let (zeros, hidden) = (self.fresh(chosen.len, &[]), self.update_packed(&[mask]));
+        let revealed = self.fresh(0, &[zeros, self.reshaped(chosen), hidden]);
+        self.update_packed(&[self.reshaped(hidden), mask, revealed])
+    }
+
+    /// For standard attention: pools of neighbouring keys are scored together. The worst case renews every pool.
+    pub fn pooled_index_mask(&self, index: usize, indexer: Indexer, input: Temp) -> Temp {
+        let Some(store) = self.context.cache.layers[index].index_keys else { return input };
+        let (parts, tokens) = (&self.context.network.layers[index].parts, self.batch.tokens);
+        let pools = product([store.cells / indexer.pool, self.context.run.slots]);
+        let padded_pools = (pools + 1).next_multiple_of(64);
+        let cached = || self.stored(store.device, store.elements(), store.bytes());
+        let pool_rows = self.shared_input(Input::PoolRows, product([pools, 2 * indexer.pool + 7]), 4);
+
+        let keys = self.project(parts[Role::IndexKey], input);
+        self.write_keys(store, false, self.fresh(2 * keys.len, &[keys]));
+        let members = self.fresh(product([pools, indexer.pool, indexer.key_size]), &[cached(), pool_rows]);
+        let pooled = self.normalize(parts[Role::IndexKeyNorm], self.fresh(members.len / indexer.pool, &[members]));
+        self.store(store.device, &[self.rotary(self.reshaped(pooled))]);
+
+        let queries = self.rotary(
+            self.normalize(parts[Role::IndexQueryNorm], self.reshaped(self.project(parts[Role::IndexQuery], input))),
+        );
+        let all_pools = self.fresh(product([padded_pools, indexer.key_size]), &[cached(), pool_rows]);
+        let scores = self.fresh(product([padded_pools, tokens]), &[queries, all_pools, self.index_mask(padded_pools)]);
+        let chosen = self.fresh(product([padded_pools.min(indexer.top_k / indexer.pool), tokens]), &[scores]);
+        let (len, element_bytes) = (product([store.cells, tokens]), self.mask_element_bytes());
+        if self.kernels.has(Kernel::SparseMask) {
+            return self.note_fused(
+                Kernel::SparseMask,
+                self.packed(len, len * element_bytes, &[chosen, scores, pool_rows]),
+                index,
+            );
+        }
+        let members = self.run(self.fresh(product([chosen.len, indexer.pool]), &[chosen, pool_rows]));
+        let zeros = self.packed(members.len, members.len * element_bytes, &[]);
+        let live = self.fresh(members.len, &[members, self.fresh(chosen.len, &[scores, chosen])]);
+        let roomy = self.packed(len, (len + members.len) * element_bytes, &[zeros, live]);
+        self.packed(len, len * element_bytes, &[roomy])
+    }
+}

@@ -1,0 +1,34 @@
+//! The fused kernels that the runtime may or may not end up using.
+
+use crate::estimate::llamacpp::run::{Flash, Run};
+
+/// In the order in which the runtime decides on them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kernel {
+    FlashAttention,
+    StreamsIn,
+    StreamsOut,
+    SparseMask,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Kernels([bool; 4]);
+
+impl Kernels {
+    pub fn all(flash_attention: bool) -> Self {
+        Self([flash_attention, true, true, true])
+    }
+
+    pub fn has(self, kernel: Kernel) -> bool {
+        self.0[kernel as usize]
+    }
+
+    pub fn without(mut self, kernel: Kernel) -> Self {
+        self.0[kernel as usize] = false;
+        self
+    }
+
+    pub fn is_optional(self, kernel: Kernel, run: &Run) -> bool {
+        self.has(kernel) && (kernel != Kernel::FlashAttention || run.flash == Flash::Auto)
+    }
+}

@@ -1,0 +1,167 @@
+//! Attention proper: one flash kernel, or a matrix of all scores.
+
+use super::{Input, Kernel, Pass};
+use crate::estimate::llamacpp::cache::Store;
+use crate::estimate::replay::{HOST, Temp};
+use crate::format::TensorType;
+use crate::model::{Attention, AttentionKind, Role};
+use crate::units::product;
+
+pub struct Scoring<'a> {
+    pub index: usize,
+    pub attention: &'a Attention,
+    pub queries: Temp,
+    pub keys: Temp,
+    pub values: Temp,
+    pub key_type: TensorType,
+    pub value_type: TensorType,
+    /// The cells that each query is scored against.
+    pub cells: u64,
+    pub mask: Temp,
+    /// Which rows of a shared cache belong to which slot.
+    pub slot_rows: Option<Temp>,
+    pub bias: Option<Temp>,
+    pub values_are_transposed: bool,
+    /// Values are part of the keys, so one 16-bit copy serves both.
+    pub values_alias_keys: bool,
+}
+
+impl Pass<'_> {
+    /// Scoring against `store`, whose rows are keys and values at once.
+    pub fn scoring<'b>(
+        &self,
+        index: usize,
+        attention: &'b Attention,
+        queries: Temp,
+        store: Store,
+        mask: Temp,
+    ) -> Scoring<'b> {
+        let value_len = product([attention.kv_heads, attention.value_size, store.cells, store.streams]);
+        Scoring {
+            index,
+            attention,
+            queries,
+            keys: self.stored(store.device, store.elements(), store.bytes()),
+            values: self.stored(store.device, value_len, store.bytes()),
+            key_type: store.kind,
+            value_type: store.kind,
+            cells: store.cells,
+            mask,
+            slot_rows: None,
+            bias: None,
+            values_are_transposed: false,
+            // Copied from RAM, they arrive as two tensors.
+            values_alias_keys: !attention.caches_values() && store.device != HOST,
+        }
+    }
+
+    pub fn score(&self, scoring: Scoring) -> Temp {
+        let is_flash = self.kernels.has(Kernel::FlashAttention) && scoring.bias.is_none();
+        self.run(if is_flash { self.flash(&scoring) } else { self.all_scores(&scoring) })
+    }
+
+    pub fn mask(&self, windowed: bool, cells: u64) -> Temp {
+        self.shared_input(Input::Mask { windowed }, product([cells, self.batch.tokens]), self.mask_element_bytes())
+    }
+
+    pub fn mask_element_bytes(&self) -> u64 {
+        if self.kernels.has(Kernel::FlashAttention) { 2 } else { 4 }
+    }
+
+    /// From here on, the masks cover only the tokens that have an output.
+    pub fn prune_masks(&self) {
+        let masks: Vec<_> = self
+            .inputs
+            .borrow()
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|(_, (which, _))| matches!(which, Input::Mask { .. }))
+            .collect();
+        for (place, (_, mask)) in masks {
+            let pruned = self.outputs_of(mask);
+            self.inputs.borrow_mut()[place].1 = self.packed(pruned.len, 2 * pruned.len, &[pruned]);
+        }
+    }
+
+    pub fn slot_rows(&self, attention: &Attention, store: Store) -> Option<Temp> {
+        let run = self.context.run;
+        let applies = run.shares_cache && run.devices.has_row_kernels && self.kernels.has(Kernel::FlashAttention);
+        let which = Input::SlotRows { windowed: attention.window.is_some() };
+        (applies && ![40, 72].contains(&attention.key_size))
+            .then(|| self.shared_input(which, product([store.cells, run.slots]), 4))
+    }
+
+    fn flash(&self, scoring: &Scoring) -> Temp {
+        let halve = |heads: Temp, kind| {
+            if kind == TensorType::F32 { self.packed(heads.len, 2 * heads.len, &[heads]) } else { heads }
+        };
+        let (keys, values) = (halve(scoring.keys, scoring.key_type), halve(scoring.values, scoring.value_type));
+        let reads =
+            [self.reshaped(scoring.queries), keys, values, scoring.mask, scoring.slot_rows.unwrap_or(scoring.mask)];
+        let attended = self.note_fused(Kernel::FlashAttention, self.fresh(scoring.result_len(), &reads), scoring.index);
+        if self.context.run.devices.has_cuda_kernels && !scoring.has_cuda_kernel() {
+            self.confine_to_host(attended);
+        }
+        // The kernel reads 16-bit floats, so any other cache is converted whole, next to the result.
+        let converted =
+            |heads: Temp, kind| if [TensorType::F16, TensorType::F32].contains(&kind) { 0 } else { 2 * heads.len };
+        let value_scratch = if scoring.values_alias_keys { 0 } else { converted(values, scoring.value_type) };
+        self.add_gpu_scratch(attended, converted(keys, scoring.key_type) + value_scratch);
+        let expanded = self.expand_values(scoring, self.reshaped(attended));
+        self.reshaped(expanded.map_or(attended, |expanded| self.copied(self.reshaped(expanded))))
+    }
+
+    fn all_scores(&self, scoring: &Scoring) -> Temp {
+        let len = product([scoring.queries.len / scoring.attention.key_size.max(1), scoring.cells]);
+        let mut scores = self.fresh(len, &[scoring.keys, self.reshaped(scoring.queries)]);
+        if let Some(bias) = scoring.bias {
+            scores = self.update(&[scores, bias]);
+        }
+        let parts = &self.context.network.layers[scoring.index].parts;
+        let probabilities = match self.weight_of(parts[Role::Sinks].weight) {
+            Some(sinks) => {
+                self.with_weight(sinks, len / scoring.cells.max(1), |sinks| self.update(&[scores, scoring.mask, sinks]))
+            }
+            None => self.update(&[scores, scoring.mask]),
+        };
+        let values = match scoring.values_are_transposed {
+            true => scoring.values,
+            false => {
+                self.packed(scoring.values.len, scoring.value_type.bytes_for(scoring.values.len), &[scoring.values])
+            }
+        };
+        let attended = self.fresh(scoring.result_len(), &[values, probabilities]);
+        let merged = self.copied(self.reshaped(self.expand_values(scoring, attended).unwrap_or(attended)));
+        if self.context.run.offloads_cache { merged } else { self.pin(merged, HOST) }
+    }
+
+    /// Attended latent vectors become values only afterwards.
+    fn expand_values(&self, scoring: &Scoring, attended: Temp) -> Option<Temp> {
+        let value_up = self.context.network.layers[scoring.index].parts[Role::ValueUp];
+        let weight = self
+            .weight_of(value_up.weight)
+            .filter(|_| matches!(scoring.attention.kind, AttentionKind::Latent { .. }))?;
+        Some(self.multiply(weight, attended))
+    }
+}
+
+impl Scoring<'_> {
+    fn result_len(&self) -> u64 {
+        product([self.queries.len / self.attention.key_size.max(1), self.attention.value_size])
+    }
+
+    /// The shapes of `ggml_cuda_get_best_fattn_kernel`.
+    fn has_cuda_kernel(&self) -> bool {
+        let Attention { heads, kv_heads, key_size, value_size, .. } = *self.attention;
+        let group = heads / kv_heads.max(1);
+        let has_shape = match (key_size, value_size) {
+            (40 | 64 | 72 | 80 | 96 | 112 | 128 | 256, _) => key_size == value_size,
+            (192, 128) => group.is_multiple_of(8),
+            (320, 256) => group.is_multiple_of(32),
+            (512 | 576, 512) => group >= 2,
+            _ => false,
+        };
+        has_shape && ![self.key_type, self.value_type].contains(&TensorType::IQ4_NL)
+    }
+}

@@ -1,0 +1,99 @@
+//! The whole model: embeddings, every layer in turn, and the head.
+
+use super::Pass;
+use super::layer::Step;
+use super::weights::Weight;
+use crate::estimate::llamacpp::run::Pooling;
+use crate::estimate::replay::Temp;
+use crate::model::{Param, Role};
+use crate::units::product;
+
+impl Pass<'_> {
+    pub fn main_stack(&self) {
+        let network = self.context.network;
+        let hidden = if network.shared.has(Role::AltUpExpand) {
+            self.alt_up_stack()
+        } else if network.streams > 1 {
+            self.stream_stack()
+        } else {
+            self.plain_stack()
+        };
+        self.head(self.keep(self.normalize(network.shared[Role::OutputNorm], hidden)));
+    }
+
+    /// Drafts a token from the model's last hidden state and the token that followed it.
+    pub fn prediction_stack(&self) {
+        let (network, tokens) = (self.context.network, self.batch.tokens);
+        let index = network.main_layers().len();
+        let parts = &network.layers[index].parts;
+        let own_or_shared = |own, shared| if parts.has(own) { parts[own] } else { network.shared[shared] };
+        let embedded =
+            self.look_up(own_or_shared(Role::PredictionEmbedding, Role::TokenEmbedding), self.input(tokens, 4));
+        let embedded = self.normalize(parts[Role::PredictionTokenNorm], embedded);
+        let previous =
+            self.normalize(parts[Role::PredictionHiddenNorm], self.input(product([network.width, tokens]), 4));
+        let joined = self.project(parts[Role::PredictionJoin], self.fresh(2 * previous.len, &[embedded, previous]));
+        let hidden = self.layer(Step { index, is_last: false }, self.rows(joined, previous.len));
+        let hidden = self
+            .outputs_of(self.keep(self.normalize(own_or_shared(Role::PredictionOutputNorm, Role::OutputNorm), hidden)));
+        self.keep(if parts.has(Role::PredictionOutput) {
+            self.project(parts[Role::PredictionOutput], hidden)
+        } else {
+            self.logits(hidden)
+        });
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = Step> + use<> {
+        let count = self.context.network.main_layers().len();
+        // Drafting reads the last hidden state of every token, so nothing can be dropped early.
+        let drops_tokens = !self.context.run.loads_prediction_layers;
+        (0..count).map(move |index| Step { index, is_last: drops_tokens && index + 1 == count })
+    }
+
+    fn plain_stack(&self) -> Temp {
+        let (network, run) = (self.context.network, self.context.run);
+        let table_rows = self.per_layer_rows();
+        let mut hidden = self.embed();
+        let per_layer = table_rows.map(|rows| self.per_layer_inputs(rows, hidden));
+        // Layers without a cache of their own matter only to the outputs, which the runtime exploits for one slot.
+        let may_prune =
+            run.slots == 1 && run.embeddings.is_none() && per_layer.is_some() && !run.loads_prediction_layers;
+        let mut is_pruned = false;
+        for step in self.steps() {
+            let attention = network.layers[step.index].attention.as_ref();
+            if may_prune && !is_pruned && attention.is_some_and(|it| it.shares_cache_of.is_some()) {
+                (hidden, is_pruned) = (self.outputs_of(hidden), true);
+                self.prune_masks();
+            }
+            hidden = self.layer(Step { is_last: step.is_last && !is_pruned, ..step }, hidden);
+            let parts = &network.layers[step.index].parts;
+            if let Some(per_layer) = per_layer {
+                hidden = self.update(&[hidden, self.per_layer_update(parts, hidden, per_layer)]);
+            }
+            hidden = self.apply(parts[Role::LayerScale].weight, hidden);
+        }
+        hidden
+    }
+
+    fn head(&self, hidden: Temp) {
+        let (network, run) = (self.context.network, self.context.run);
+        let pooled_len = product([network.width, run.slots]);
+        let hidden = if run.loads_prediction_layers && network.streams == 1 {
+            self.keep(self.outputs_of(hidden))
+        } else {
+            hidden
+        };
+        self.keep(match run.embeddings {
+            None | Some(Pooling::None) => self.logits(hidden),
+            Some(Pooling::Mean) => self
+                .fresh(pooled_len, &[self.copied(self.reshaped(hidden)), self.input(self.batch.tokens * run.slots, 4)]),
+            Some(Pooling::OneToken) => self.fresh(pooled_len, &[hidden, self.input(run.slots, 4)]),
+        });
+    }
+
+    fn logits(&self, hidden: Temp) -> Temp {
+        let Some((id, device)) = self.context.placement.head else { return hidden };
+        let param = Param { weight: Some(id), ..self.context.network.shared[Role::Output] };
+        self.project_with(param, Some(Weight { tensor: &self.context.tensors[id], device }), hidden)
+    }
+}

@@ -1,0 +1,106 @@
+//! Steps that read a weight. They run where the weight is, unless a GPU helps out with a large batch.
+//!
+//! A missing weight leaves its step out, so that a block can be written once for all its variants.
+
+use super::Pass;
+use crate::estimate::llamacpp::placement::padded_bytes;
+use crate::estimate::replay::{Device, HOST, Temp};
+use crate::format::Tensor;
+use crate::model::{Param, TensorId};
+use crate::units::product;
+
+/// From this many rows on, copying a weight to the GPU pays off.
+const OFFLOAD_ROWS: u64 = 32;
+
+#[derive(Clone, Copy)]
+pub struct Weight<'a> {
+    pub tensor: &'a Tensor,
+    pub device: Device,
+}
+
+impl<'a> Pass<'a> {
+    pub fn weight_of(&self, id: Option<TensorId>) -> Option<Weight<'a>> {
+        let id = id?;
+        Some(Weight { tensor: &self.context.tensors[id], device: self.context.placement.tensors[id]? })
+    }
+
+    pub fn dim(&self, param: Param, axis: usize) -> u64 {
+        param.weight.map_or(0, |id| self.context.tensors[id].dim(axis))
+    }
+
+    /// Makes a step from `weight`, and pins it according to the `rows` that it works on.
+    pub fn with_weight(&self, weight: Weight, rows: u64, step: impl FnOnce(Temp) -> Temp) -> Temp {
+        let target = self.device_for(weight.device, rows);
+        self.pin(step(self.weight(weight.device, padded_bytes(weight.tensor, target))), target)
+    }
+
+    pub fn device_for(&self, weight_device: Device, rows: u64) -> Device {
+        let helper = self.context.run.devices.helper.filter(|_| weight_device == HOST && rows >= OFFLOAD_ROWS);
+        helper.unwrap_or(weight_device)
+    }
+
+    /// A matrix product, with a matrix for each head where the weight has three dimensions.
+    pub fn multiply(&self, weight: Weight, input: Temp) -> Temp {
+        let rows = input.len / weight.tensor.dim(0).max(1);
+        let len = product([rows, weight.tensor.dim(1)]);
+        self.with_weight(weight, rows / weight.tensor.dim(2).max(1), |weight| self.fresh(len, &[weight, input]))
+    }
+
+    /// A linear layer with its scale, its LoRA updates and its bias.
+    pub fn project(&self, param: Param, input: Temp) -> Temp {
+        self.project_with(param, self.weight_of(param.weight), input)
+    }
+
+    pub fn project_with(&self, param: Param, weight: Option<Weight>, input: Temp) -> Temp {
+        let Some(weight) = weight else { return input };
+        let scaled = self.apply(param.scale, self.multiply(weight, input));
+        let adapted =
+            self.adapt(param.weight, weight.device, scaled, |down, up| self.multiply(up, self.multiply(down, input)));
+        self.apply(param.bias, adapted)
+    }
+
+    /// Adds each LoRA update of a tensor, whose factors live on the tensor's `device`.
+    pub fn adapt(
+        &self,
+        id: Option<TensorId>,
+        device: Device,
+        result: Temp,
+        update: impl Fn(Weight, Weight) -> Temp,
+    ) -> Temp {
+        let adapters = self.context.adapters;
+        let from = adapters.partition_point(|(changed, ..)| Some(*changed) < id);
+        adapters[from..].iter().take_while(|(changed, ..)| Some(*changed) == id).fold(
+            result,
+            |result, &(_, down, up)| {
+                self.update(&[result, update(Weight { tensor: down, device }, Weight { tensor: up, device })])
+            },
+        )
+    }
+
+    /// An element-wise product or sum with a weight.
+    pub fn apply(&self, id: Option<TensorId>, value: Temp) -> Temp {
+        let Some(weight) = self.weight_of(id) else { return value };
+        let rows = match weight.tensor.dim(0) {
+            0 | 1 => self.batch.tokens.max(value.len / self.context.network.width),
+            row => value.len / row,
+        };
+        self.with_weight(weight, rows, |weight| self.update(&[value, weight]))
+    }
+
+    pub fn normalize(&self, param: Param, value: Temp) -> Temp {
+        if param.weight.is_none() {
+            return value;
+        }
+        // Only the RMS norm can work in place.
+        let is_rms = self.context.network.has_rms_norms && param.bias.is_none();
+        let normalized = if is_rms { self.update(&[value]) } else { self.copied(value) };
+        self.apply(param.bias, self.apply(param.weight, normalized))
+    }
+
+    /// Rows of a table, which are always read where the table is.
+    pub fn look_up(&self, table: Param, indices: Temp) -> Temp {
+        let Some(weight) = self.weight_of(table.weight) else { return indices };
+        let len = product([weight.tensor.dim(0), indices.len]);
+        self.with_weight(weight, 0, |table| self.fresh(len, &[table, indices]))
+    }
+}

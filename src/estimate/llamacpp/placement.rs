@@ -1,0 +1,102 @@
+//! Where each layer and tensor lives, and so the weights on each device.
+
+use super::run::Run;
+use crate::estimate::replay::{Device, HOST, aligned};
+use crate::estimate::{LayerPlace, Refusal};
+use crate::format::{Tensor, TensorType};
+use crate::model::{Home, Network, Role, TensorId};
+use crate::units::sum;
+
+pub struct Placement {
+    /// Every layer, loaded or not, and then the output layer.
+    pub layers: Vec<Device>,
+    /// `None` where a tensor is not loaded.
+    pub tensors: Vec<Option<Device>>,
+    /// The matrix that makes logits, which may be the token embeddings again.
+    pub head: Option<(TensorId, Device)>,
+}
+
+impl Placement {
+    pub fn new(network: &Network, tensors: &[Tensor], run: &Run) -> Result<Self, Refusal> {
+        let layers = run.devices.spread(network.layers.len() + 1, run.gpu_layers);
+        let loaded_layers = loaded_layers(network, run);
+        let output_device = layers[network.layers.len()];
+        let place = |id: TensorId, usual: Device| {
+            let device = run.overrides.device_for(&tensors[id].name, &network.entries[id])?;
+            Ok(device.unwrap_or(if has_gpu_kernel(tensors[id].kind) { usual } else { HOST }))
+        };
+        let placed = network.entries.iter().enumerate().map(|(id, entry)| match entry.home {
+            Home::Input => place(id, HOST).map(Some),
+            Home::Output => place(id, output_device).map(Some),
+            Home::Everywhere => place(id, layers[0]).map(Some),
+            Home::Layer(layer) if layer < loaded_layers => place(id, layers[layer]).map(Some),
+            Home::Layer(_) | Home::Unused => Ok(None),
+        });
+        let placed = placed.collect::<Result<_, Refusal>>()?;
+        let tied = network.shared[Role::TokenEmbedding].weight.filter(|_| !network.quirks.headless);
+        let head = network.shared[Role::Output].weight.or(tied).map(|id| Ok((id, place(id, output_device)?)));
+        Ok(Self { head: head.transpose()?, tensors: placed, layers })
+    }
+
+    pub fn output_device(&self) -> Device {
+        self.layers[self.layers.len() - 1]
+    }
+
+    pub fn weights(&self, network: &Network, tensors: &[Tensor], run: &Run, device_count: usize) -> Vec<u64> {
+        let mut totals = vec![0; device_count];
+        let mut add = |tensor: &Tensor, device: Device| {
+            let total = &mut totals[usize::from(device)];
+            *total = sum([*total, aligned(padded_bytes(tensor, device), device)]);
+        };
+        for (tensor, device) in tensors.iter().zip(&self.tensors) {
+            if let Some(device) = *device {
+                add(tensor, device);
+            }
+        }
+        // Tied embeddings are loaded again wherever the head needs them in another buffer.
+        if let Some((id, device)) = self.head.filter(|_| !network.shared.has(Role::Output))
+            && (self.tensors[id] != Some(device) || is_repacked(&tensors[id], run))
+        {
+            add(&tensors[id], device);
+        }
+        totals
+    }
+
+    /// The loaded layers and the output layer, for display.
+    pub fn layer_places(&self, network: &Network, run: &Run) -> Vec<LayerPlace> {
+        let place = |&device: &Device| LayerPlace { device: device.into(), moved_to: None };
+        let mut places: Vec<LayerPlace> = self.layers[..loaded_layers(network, run)].iter().map(place).collect();
+        for (entry, device) in network.entries.iter().zip(&self.tensors) {
+            if let (Home::Layer(layer), Some(device)) = (entry.home, *device)
+                && device != self.layers[layer]
+            {
+                places[layer].moved_to = Some(device.into());
+            }
+        }
+        places.push(place(&self.head.map_or(self.output_device(), |(_, device)| device)));
+        places
+    }
+}
+
+fn loaded_layers(network: &Network, run: &Run) -> usize {
+    if run.loads_prediction_layers { network.layers.len() } else { network.main_layers().len() }
+}
+
+fn has_gpu_kernel(kind: TensorType) -> bool {
+    ![TensorType::TQ1_0, TensorType::TQ2_0, TensorType::F8_E4M3].contains(&kind)
+}
+
+/// GPU kernels read quantised rows in steps of 512, so the last row is padded.
+pub fn padded_bytes(tensor: &Tensor, device: Device) -> u64 {
+    let overhang = tensor.dim(0) % 512;
+    if device == HOST || overhang == 0 || !tensor.kind.is_quantized() {
+        return tensor.bytes;
+    }
+    tensor.bytes + tensor.kind.bytes_for(512 - overhang)
+}
+
+/// With no GPU, an x86 CPU interleaves the rows of these types into a buffer of their own.
+pub fn is_repacked(matrix: &Tensor, run: &Run) -> bool {
+    const KINDS: [TensorType; 4] = [TensorType::Q4_0, TensorType::Q4_K, TensorType::IQ4_NL, TensorType::MXFP4];
+    run.repacks && run.devices.gpus.is_empty() && KINDS.contains(&matrix.kind) && matrix.dim(1).is_multiple_of(8)
+}

@@ -1,0 +1,174 @@
+//! Settings resolved to the numbers that llama-server would use, or refused as it would refuse them.
+
+use super::devices::{Devices, SplitMode};
+use super::overrides::Overrides;
+use crate::estimate::Refusal;
+use crate::format::TensorType;
+use crate::hardware::Machine;
+use crate::loader::Settings;
+use crate::model::Network;
+
+/// Caches are allocated in steps of this many tokens.
+pub const CELL_STEP: u64 = 256;
+const DEFAULT_SLOTS: u64 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flash {
+    Auto,
+    On,
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pooling {
+    None,
+    Mean,
+    OneToken,
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub devices: Devices,
+    pub overrides: Overrides,
+    pub gpu_layers: u64,
+    /// As asked for, before any rounding.
+    pub asked_context: u64,
+    pub slots: u64,
+    pub shares_cache: bool,
+    /// The context that one slot can use.
+    pub slot_context: u64,
+    pub micro_batch: u64,
+    /// How many tokens of a batch may have logits or embeddings.
+    pub max_outputs: u64,
+    pub key_type: TensorType,
+    pub value_type: TensorType,
+    pub flash: Flash,
+    pub offloads_cache: bool,
+    pub full_window: bool,
+    /// `None` when serving text.
+    pub embeddings: Option<Pooling>,
+    pub repacks: bool,
+    /// Extra copies of the recurrent state, for taking back drafted tokens.
+    pub rollbacks: u64,
+    pub loads_prediction_layers: bool,
+}
+
+impl Run {
+    pub fn resolve(network: &Network, settings: &Settings, machine: &Machine) -> Result<Self, Refusal> {
+        let devices = Devices::resolve(settings, machine)?;
+        let slots = settings.count("slots").unwrap_or(DEFAULT_SLOTS);
+        let shares_cache = !settings.is_set("slots") || settings.is_on("kv_unified");
+        let per_slot = settings.count("context_per_slot").map(|context| context * slots);
+        let asked_context = settings.count("context").or(per_slot).unwrap_or(network.trained_context);
+        let padded = asked_context.next_multiple_of(CELL_STEP);
+
+        let embeddings = pooling(network, settings);
+        let mut batch = settings.count("batch").unwrap_or(1);
+        let micro_batch = settings.count("micro_batch").filter(|&tokens| tokens > 0).unwrap_or(batch);
+        if embeddings.is_some() {
+            batch = batch.min(micro_batch);
+        }
+        if batch < slots {
+            let reason = format!("A batch of {batch} cannot hold one token from each of {slots} slots.");
+            return Err(Refusal::new(reason).count("slots", batch));
+        }
+        let has_encoder = network.layers[0].parts.has(crate::model::Role::CrossQuery);
+        let cache_type = |id| settings.text(id).and_then(TensorType::from_name).unwrap_or(TensorType::F16);
+        let mut run = Self {
+            overrides: Overrides::resolve(settings, machine, &devices)?,
+            devices,
+            gpu_layers: settings.count("gpu_layers").unwrap_or(u64::MAX),
+            asked_context,
+            slots,
+            shares_cache,
+            slot_context: if shares_cache { padded } else { (padded / slots).next_multiple_of(CELL_STEP) },
+            micro_batch: micro_batch.min(batch).min(if network.is_causal { asked_context } else { batch }),
+            max_outputs: if embeddings.is_some() || has_encoder { batch } else { slots },
+            key_type: cache_type("cache_type_k"),
+            value_type: cache_type("cache_type_v"),
+            flash: Flash::Auto,
+            offloads_cache: settings.is_on("kv_offload"),
+            full_window: settings.is_on("swa_full"),
+            embeddings,
+            repacks: settings.is_on("repack"),
+            rollbacks: 0,
+            loads_prediction_layers: false,
+        };
+        run.flash = run.resolve_flash(network, settings)?;
+        run.check_cache_types(network)?;
+        run.check_tensor_split(network)?;
+        Ok(run)
+    }
+
+    /// Each slot has a stream of cells to itself, unless they share one.
+    pub fn streams(&self) -> u64 {
+        if self.shares_cache { 1 } else { self.slots }
+    }
+
+    pub fn context(&self) -> u64 {
+        self.slot_context * self.streams()
+    }
+
+    fn resolve_flash(&self, network: &Network, settings: &Settings) -> Result<Flash, Refusal> {
+        let (quantized, by_tensor) = (self.value_type.is_quantized(), self.devices.mode == SplitMode::Tensor);
+        match settings.text("flash_attention") {
+            _ if network.quirks.no_flash && quantized => {
+                Err(Refusal::new("A quantised V cache needs flash attention, which this architecture cannot use.")
+                    .choose("cache_type_v", "f16"))
+            }
+            _ if network.quirks.no_flash => Ok(Flash::Off),
+            Some("off") if quantized => {
+                Err(Refusal::new("A quantised V cache needs flash attention.").choose("flash_attention", "on"))
+            }
+            Some("off") if by_tensor => {
+                Err(Refusal::new("Splitting by tensor needs flash attention.").choose("flash_attention", "on"))
+            }
+            Some("off") => Ok(Flash::Off),
+            Some("auto") if !quantized && !by_tensor => Ok(Flash::Auto),
+            _ => Ok(Flash::On),
+        }
+    }
+
+    fn check_cache_types(&self, network: &Network) -> Result<(), Refusal> {
+        for attention in network.main_layers().iter().flat_map(|layer| &layer.attention) {
+            if !attention.caches_values() && self.key_type != self.value_type {
+                let reason = "This model caches keys and values as one, so their cache types must be the same.";
+                return Err(Refusal::new(reason).choose("cache_type_v", &self.key_type.to_string()));
+            }
+            for (id, kind, size) in [
+                ("cache_type_k", self.key_type, attention.key_size),
+                ("cache_type_v", self.value_type, attention.value_size),
+            ] {
+                if !size.is_multiple_of(kind.block_length()) {
+                    let reason = format!(
+                        "The cache type {kind} stores blocks of {}, which do not divide this model's head size of {size}.",
+                        kind.block_length()
+                    );
+                    return Err(Refusal::new(reason).choose(id, "f16"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_tensor_split(&self, network: &Network) -> Result<(), Refusal> {
+        let reason = match self.devices.mode {
+            SplitMode::Tensor if network.quirks.no_tensor_split => {
+                "llama.cpp cannot split this architecture by tensor."
+            }
+            SplitMode::Tensor if self.devices.gpus.is_empty() => "Splitting by tensor needs a GPU.",
+            _ => return Ok(()),
+        };
+        Err(Refusal::new(reason).choose("split_mode", "layer"))
+    }
+}
+
+fn pooling(network: &Network, settings: &Settings) -> Option<Pooling> {
+    let pooling = match (settings.text("pooling"), network.pooling) {
+        _ if settings.is_on("reranking") => return Some(Pooling::OneToken),
+        (Some("none"), _) | (None, 0) => Pooling::None,
+        (Some("mean"), _) | (None, 1) => Pooling::Mean,
+        _ => Pooling::OneToken,
+    };
+    settings.is_on("embeddings").then_some(pooling)
+}

@@ -1,0 +1,21 @@
+//! (workload, settings, machine) to an [`Estimate`]. Pure: no I/O, and quick enough to follow a slider.
+
+mod llamacpp;
+mod overhead;
+mod refusal;
+mod replay;
+mod result;
+mod verdict;
+mod workload;
+
+pub use refusal::Refusal;
+pub use result::{Component, DeviceKind, DeviceUse, Estimate, HOST, LayerPlace, Usage};
+pub use verdict::{Outcome, Verdict};
+pub use workload::Workload;
+
+use crate::hardware::Machine;
+use crate::loader::Settings;
+
+pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> Result<Estimate, Refusal> {
+    llamacpp::estimate(workload, settings, machine)
+}

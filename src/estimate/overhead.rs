@@ -1,0 +1,39 @@
+//! Memory outside the runtime's own buffers. The evidence is in `docs/accuracy.md`.
+
+use crate::hardware::{Backend, Gpu};
+use crate::units::MIB;
+
+#[derive(Clone, Copy)]
+pub struct Overhead {
+    pub bytes: u64,
+    /// How much more it may be.
+    pub uncertainty: u64,
+}
+
+const fn mib(bytes: u64, uncertainty: u64) -> Overhead {
+    Overhead { bytes: bytes * MIB, uncertainty: uncertainty * MIB }
+}
+
+/// The driver's context, its kernels and its scratch pool.
+pub fn of_gpu(gpu: &Gpu, is_used: bool) -> Overhead {
+    match (gpu.backend, is_used) {
+        // llama.cpp opens a context on every card that it can see.
+        (Backend::Cuda | Backend::Rocm, false) => mib(180, 0),
+        (_, false) => mib(0, 0),
+        (Backend::Cuda, true) => mib(450, 150),
+        (Backend::Rocm, true) => mib(520, 150),
+        (Backend::Vulkan, true) => mib(30, 120),
+        (Backend::Metal, true) => mib(2, 64),
+        // No reading has been published, so this is CUDA's with a wide margin.
+        (Backend::Sycl, true) => mib(450, 450),
+    }
+}
+
+/// The process with its tokenizer and logits, and the GPU driver's libraries.
+pub fn of_host(vocabulary: u64, logit_rows: u64, gpus: &[Gpu]) -> Overhead {
+    const BYTES_PER_TOKEN: u64 = 600;
+    let has_large_driver =
+        gpus.iter().any(|gpu| !gpu.remote && matches!(gpu.backend, Backend::Cuda | Backend::Rocm | Backend::Sycl));
+    let process = if has_large_driver { mib(400, 400) } else { mib(60, 150) };
+    Overhead { bytes: process.bytes + vocabulary * (BYTES_PER_TOKEN + 4 * logit_rows), ..process }
+}

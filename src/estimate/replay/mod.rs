@@ -1,0 +1,23 @@
+//! The size of a ggml compute buffer, found by replaying one pass with sizes only.
+//!
+//! A [`Trace`] lists the temporaries that a pass makes and reads. Scheduling gives each step a device and adds the
+//! copies between devices. An arena per device then hands out and takes back memory, and its high-water mark is the
+//! answer. Nothing here knows about models.
+
+mod arena;
+mod schedule;
+mod simulate;
+mod trace;
+
+pub use schedule::Schedule;
+pub use trace::{Temp, Trace};
+
+/// An index among an estimate's devices.
+pub type Device = u8;
+
+pub const HOST: Device = super::HOST as Device;
+
+/// What `bytes` take in one of `device`'s buffers.
+pub fn aligned(bytes: u64, device: Device) -> u64 {
+    if device == HOST { bytes.next_multiple_of(32) } else { bytes.next_multiple_of(128) }
+}

@@ -1,0 +1,199 @@
+//! Runs a schedule through one arena per device, with the reuse policy of `ggml-alloc.c` in llama.cpp v0.9.0.
+
+use super::arena::{Arena, Span};
+use super::schedule::Schedule;
+use super::trace::{Graph, Origin};
+use super::{Device, HOST};
+use crate::units::{product, sum};
+
+/// A pipeline keeps this many micro-batches in flight, each with its own inputs and copies.
+const PIPELINE_DEPTH: u64 = 4;
+const NONE: u32 = u32::MAX;
+
+impl Schedule {
+    /// The compute buffer of each device.
+    pub fn buffer_sizes(self, device_count: usize, is_pipeline: bool) -> Vec<u64> {
+        let states = vec![State::default(); self.0.nodes.len()];
+        let mut simulation = Simulation {
+            graph: self.0,
+            states,
+            transfers: Vec::new(),
+            holds: Vec::new(),
+            arenas: vec![Arena::default(); device_count],
+        };
+        simulation.add_transfers();
+        simulation.add_holds();
+        let in_flight = if is_pipeline { simulation.set_transfers_aside() } else { vec![0; device_count] };
+        simulation.run(is_pipeline);
+        simulation.arenas.iter().zip(in_flight).map(|(arena, in_flight)| sum([arena.peak, in_flight])).collect()
+    }
+}
+
+#[derive(Clone)]
+struct State {
+    /// Reads that are still to come.
+    readers: u32,
+    /// The next in this value's chain of copies.
+    copy: u32,
+    /// For a step, where its stretch on one device begins among the steps.
+    stretch: u32,
+    span: Option<Span>,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        Self { readers: 0, copy: NONE, stretch: NONE, span: None }
+    }
+}
+
+/// Everything that a stretch needs from elsewhere arrives before its first step.
+struct Transfer {
+    stretch: u32,
+    source: u32,
+    copy: u32,
+}
+
+struct Simulation {
+    graph: Graph,
+    states: Vec<State>,
+    transfers: Vec<Transfer>,
+    /// A step, and a value that must live until it has run; sorted.
+    holds: Vec<(u32, u32)>,
+    arenas: Vec<Arena>,
+}
+
+impl Simulation {
+    /// Cuts the steps into stretches, and points each read of another device's value at a copy.
+    fn add_transfers(&mut self) {
+        let (mut stretch, mut stretch_device) = (0, None);
+        for position in 0..self.graph.steps.len() {
+            let step = self.graph.steps[position] as usize;
+            let (device, reads) = (self.graph.nodes[step].device, self.graph.nodes[step].reads.clone());
+            // Starting afresh at each foreign weight lets the copy of the one before it be freed first.
+            let has_transfers = self.transfers.last().is_some_and(|transfer| transfer.stretch == stretch);
+            let is_foreign_weight = |read: u32| {
+                let node = &self.graph.nodes[self.graph.reads[read as usize] as usize];
+                node.origin == Origin::Weight && node.device != device
+            };
+            if device != stretch_device || (has_transfers && reads.clone().any(is_foreign_weight)) {
+                (stretch, stretch_device) = (position as u32, device);
+            }
+            self.states[step].stretch = stretch;
+            for read in reads {
+                let source = self.graph.reads[read as usize];
+                let local = self.local(source, device).unwrap_or_else(|| self.transfer(source, device, stretch));
+                self.graph.reads[read as usize] = local;
+                self.expect_read(local);
+            }
+        }
+    }
+
+    /// `value` itself or an earlier copy of it, if either is on `device`.
+    fn local(&self, mut value: u32, device: Option<Device>) -> Option<u32> {
+        while value != NONE && self.graph.owner(value).device != device {
+            value = self.states[value as usize].copy;
+        }
+        (value != NONE).then_some(value)
+    }
+
+    fn transfer(&mut self, source: u32, device: Option<Device>, stretch: u32) -> u32 {
+        let copy = self.graph.add(Origin::Copy, self.graph.nodes[source as usize].bytes, device);
+        let older_copy = std::mem::replace(&mut self.states[source as usize].copy, copy);
+        self.states.push(State { copy: older_copy, ..State::default() });
+        self.transfers.push(Transfer { stretch, source, copy });
+        self.expect_read(source);
+        copy
+    }
+
+    fn add_holds(&mut self) {
+        for fusion in std::mem::take(&mut self.graph.fusions) {
+            let device = self.graph.nodes[fusion.last as usize].device;
+            let stretch = |step: u32| self.states[step as usize].stretch;
+            let is_fused =
+                device != Some(HOST) && stretch(fusion.last) != NONE && stretch(fusion.first) == stretch(fusion.last);
+            if let Some(held) = self.local(fusion.held, device).filter(|_| is_fused) {
+                self.holds.push((fusion.last, held));
+                self.expect_read(held);
+            }
+        }
+        self.holds.sort_unstable();
+    }
+
+    /// In a pipeline, inputs and copies have fixed places outside the arena. Returns their size on each device.
+    fn set_transfers_aside(&self) -> Vec<u64> {
+        let mut sizes = vec![0; self.arenas.len()];
+        for &value in self.graph.inputs.iter().chain(self.transfers.iter().map(|transfer| &transfer.copy)) {
+            let (device, bytes) = self.footprint(value);
+            sizes[device] = sum([sizes[device], product([bytes, PIPELINE_DEPTH])]);
+        }
+        sizes
+    }
+
+    fn run(&mut self, is_pipeline: bool) {
+        let (inputs, steps) = (std::mem::take(&mut self.graph.inputs), std::mem::take(&mut self.graph.steps));
+        let mut transfers = std::mem::take(&mut self.transfers).into_iter().peekable();
+        if !is_pipeline {
+            inputs.into_iter().for_each(|input| self.allocate(input));
+        }
+        for (position, step) in steps.into_iter().enumerate() {
+            while let Some(transfer) = transfers.next_if(|transfer| transfer.stretch as usize == position) {
+                self.finish_read(transfer.source);
+                if !is_pipeline {
+                    self.allocate(transfer.copy);
+                }
+            }
+            if !self.overwrite_operand(step) {
+                self.allocate(step);
+            }
+            for read in self.graph.nodes[step as usize].reads.clone() {
+                self.finish_read(self.graph.reads[read as usize]);
+            }
+            let mut hold = self.holds.partition_point(|&(last, _)| last < step);
+            while let Some(&(_, held)) = self.holds.get(hold).filter(|(last, _)| *last == step) {
+                self.finish_read(held);
+                hold += 1;
+            }
+        }
+    }
+
+    fn overwrite_operand(&mut self, step: u32) -> bool {
+        let node = &self.graph.nodes[step as usize];
+        if !node.overwrites {
+            return false;
+        }
+        let mut operands = node.reads.clone().map(|read| self.graph.reads[read as usize] as usize);
+        let spent = operands.find(|&operand| {
+            let (value, state) = (&self.graph.nodes[operand], &self.states[operand]);
+            state.span.is_some() && state.readers == 1 && !value.kept && value.bytes == node.bytes
+        });
+        self.states[step as usize].span = spent.and_then(|operand| self.states[operand].span.take());
+        spent.is_some()
+    }
+
+    fn allocate(&mut self, value: u32) {
+        let (device, bytes) = self.footprint(value);
+        self.states[value as usize].span = Some(self.arenas[device].take(bytes));
+    }
+
+    fn expect_read(&mut self, value: u32) {
+        self.states[self.graph.nodes[value as usize].owner as usize].readers += 1;
+    }
+
+    fn finish_read(&mut self, value: u32) {
+        let owner = self.graph.nodes[value as usize].owner as usize;
+        let (node, state) = (&self.graph.nodes[owner], &mut self.states[owner]);
+        state.readers -= 1;
+        if state.readers == 0
+            && !node.kept
+            && let Some(span) = state.span.take()
+        {
+            self.arenas[usize::from(node.device.unwrap_or(HOST))].release(span);
+        }
+    }
+
+    fn footprint(&self, value: u32) -> (usize, u64) {
+        let node = &self.graph.nodes[value as usize];
+        let device = node.device.unwrap_or(HOST);
+        (device.into(), super::aligned(node.bytes, device))
+    }
+}

@@ -1,0 +1,49 @@
+//! The few rules of an architecture that llama.cpp hard-codes and a header does not show.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+/// Each field is described in `resources/architectures.ron`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Quirks {
+    pub window: Option<WindowRule>,
+    pub own_cache_layers: Option<usize>,
+    pub cacheless: bool,
+    pub headless: bool,
+    pub no_rope: bool,
+    pub no_flash: bool,
+    pub no_tensor_split: bool,
+    pub no_mixed_input: bool,
+    pub scales_embedding: bool,
+    pub normalizes_values: bool,
+    pub weighs_expert_input: bool,
+    pub rescales_experts: bool,
+    pub lazy_tables: bool,
+    pub drafts: bool,
+    pub rolls_back: bool,
+    pub index_period: Option<(u64, usize)>,
+    pub unmodelled: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WindowRule {
+    pub period: Option<u64>,
+    pub full_first: bool,
+    pub default_size: Option<u64>,
+    pub fixed_size: Option<u64>,
+    pub only_with_layers: Option<usize>,
+}
+
+impl Quirks {
+    /// `None` for an architecture that llama.cpp v0.9.0 does not have.
+    pub fn of(architecture: &str) -> Option<&'static Self> {
+        static TABLE: LazyLock<BTreeMap<String, Quirks>> = LazyLock::new(|| {
+            ron::from_str(include_str!("../../resources/architectures.ron")).expect("architectures.ron is valid")
+        });
+        TABLE.get(architecture)
+    }
+}

@@ -1,0 +1,64 @@
+//! A model on disk, in one file or several.
+
+use std::fs::File;
+use std::io::{BufReader, ErrorKind};
+use std::path::Path;
+
+use super::{OpenError, shards};
+use crate::format::Header;
+use crate::format::gguf::{self, GgufError};
+use crate::model::Model;
+use crate::text::abridged_list;
+use crate::units::format_size;
+use crate::warning::Warning;
+
+pub fn open(path: &Path) -> Result<Model, OpenError> {
+    let name = file_name(path);
+    let mut warnings = Vec::new();
+    let header = read(path, &mut warnings)?;
+    let (first_path, header) = match shards::sibling_names(&name, &header)? {
+        None => (path.to_owned(), header),
+        Some(names) => {
+            require_all(path, &names)?;
+            warnings.clear();
+            let headers = names.iter().map(|name| read(&path.with_file_name(name), &mut warnings));
+            (path.with_file_name(&names[0]), shards::join(&names, headers)?)
+        }
+    };
+    Model::new(first_path.to_string_lossy().into_owned(), header, warnings)
+        .map_err(|error| OpenError::Invalid { name, error })
+}
+
+fn read(path: &Path, warnings: &mut Vec<Warning>) -> Result<Header, OpenError> {
+    let unreadable = |error: GgufError| OpenError::Unreadable { name: file_name(path), error };
+    let facts = path.metadata().map_err(|error| match error.kind() {
+        ErrorKind::NotFound => OpenError::NotFound(path.display().to_string()),
+        _ => unreadable(error.into()),
+    })?;
+    // Opening a pipe or a device could wait for ever.
+    if !facts.is_file() {
+        return Err(OpenError::NotAFile(path.display().to_string()));
+    }
+    let file = File::open(path).map_err(|error| unreadable(error.into()))?;
+    let header = gguf::read_header(BufReader::with_capacity(64 << 10, file), Some(facts.len())).map_err(unreadable)?;
+    if facts.len() < header.full_length {
+        let (name, held, full) = (file_name(path), format_size(facts.len()), format_size(header.full_length));
+        let message = format!(
+            "{name} holds {held} of {full}. The figures are for the whole file; it will not load until the download is complete."
+        );
+        warnings.push(Warning::new("truncated-file", message));
+    }
+    Ok(header)
+}
+
+fn require_all(path: &Path, names: &[String]) -> Result<(), OpenError> {
+    let missing: Vec<&String> = names.iter().filter(|name| !path.with_file_name(name).exists()).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    Err(OpenError::MissingShards { count: names.len(), missing: abridged_list(&missing, 12) })
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}

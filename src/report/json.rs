@@ -1,0 +1,46 @@
+//! The JSON that other programs read. Its field names are a contract: add, never rename.
+
+use serde_json::{Value, json};
+
+use super::command;
+use crate::estimate::{Estimate, Workload};
+use crate::loader::Loader;
+use crate::model::Model;
+
+pub fn inspect(model: &Model) -> Value {
+    let network = model.network();
+    json!({
+        "name": model.name(),
+        "architecture": model.architecture(),
+        "label": model.name(),
+        "quantization": model.quantization(),
+        "kernel": null,
+        "parameters": model.parameters(),
+        "tensor_count": model.tensors().len(),
+        "tensor_bytes": model.tensor_bytes(),
+        "bits_per_weight": model.bits_per_weight(),
+        "layers": network.map(|network| network.layers.len()),
+        "context_length": network.map(|network| network.trained_context),
+        "vocabulary": network.map(|network| network.vocabulary),
+        "warnings": model.warnings,
+    })
+}
+
+pub fn estimate(workload: &Workload, estimate: &Estimate) -> Value {
+    let verdict = estimate.verdict();
+    json!({
+        "loader": Loader::llama_cpp().name,
+        "fits": estimate.fits(),
+        "outcome": verdict.outcome,
+        "verdict": verdict.headline,
+        "context": estimate.context,
+        "devices": estimate.devices,
+        "components": estimate.components,
+        "speed": { "generation": null, "prompt": null },
+        "args": command::args(estimate),
+        "command": command::line(workload, estimate),
+        "approximate": estimate.is_approximate(),
+        "assumptions": estimate.assumptions,
+        "warnings": estimate.warnings,
+    })
+}

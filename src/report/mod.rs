@@ -1,0 +1,5 @@
+//! Results as commands, JSON and text.
+
+pub mod command;
+pub mod json;
+pub mod tables;

@@ -1,0 +1,71 @@
+//! Results for a terminal. All text from files passes through [`printable`].
+
+use comfy_table::{CellAlignment, Table, presets};
+
+use super::command;
+use crate::estimate::{DeviceUse, Estimate, Workload};
+use crate::model::Model;
+use crate::text::printable;
+use crate::units::format_size;
+use crate::warning::Warning;
+
+pub fn inspect(model: &Model) -> String {
+    let facts = model.facts().into_iter().map(|(label, value)| (label.to_owned(), value));
+    let rows = facts.chain(model.tokenizer_facts()).map(|(label, value)| vec![label, value]);
+    paragraphs([table(rows, 2), warnings(&model.warnings)])
+}
+
+pub fn estimate(workload: &Workload, estimate: &Estimate) -> String {
+    let model = &workload.model;
+    let approximate = if estimate.is_approximate() { " (approximate)" } else { "" };
+    let heading = [
+        format!("{} · {} · {}", model.name(), model.quantization(), format_size(model.tensor_bytes())),
+        estimate.verdict().headline + approximate,
+    ];
+    let columns = ["Device", "Weights", "Cache", "Compute", "Overhead", "Total", "Capacity", "Spare"];
+    let rows = [columns.map(str::to_owned).to_vec()].into_iter().chain(estimate.devices.iter().map(device_row));
+    paragraphs([
+        lines(heading),
+        table(rows, 1),
+        lines([command::line(workload, estimate)]),
+        lines(estimate.assumptions.iter().map(|assumption| format!("Assumed: {assumption}"))),
+        warnings(&estimate.warnings),
+    ])
+}
+
+fn device_row(device: &DeviceUse) -> Vec<String> {
+    let usage = device.usage;
+    let sizes = [usage.weights, usage.cache, usage.compute, device.overhead, device.total, device.capacity];
+    let sign = if device.fits { "" } else { "-" };
+    let spare = format!("{sign}{}", format_size(device.spare().unsigned_abs()));
+    [device.name.clone()].into_iter().chain(sizes.map(format_size)).chain([spare]).collect()
+}
+
+/// Columns after the first `text_columns` hold numbers.
+pub(super) fn table(rows: impl Iterator<Item = Vec<String>>, text_columns: usize) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING);
+    for row in rows {
+        table.add_row(row.iter().map(|cell| printable(cell)));
+    }
+    for (index, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 1));
+        if index >= text_columns {
+            column.set_cell_alignment(CellAlignment::Right);
+            column.set_padding((1, 1));
+        }
+    }
+    table.trim_fmt()
+}
+
+pub(super) fn warnings(warnings: &[Warning]) -> String {
+    lines(warnings.iter().map(|warning| format!("Warning: {}", warning.message)))
+}
+
+pub(super) fn lines(lines: impl IntoIterator<Item = String>) -> String {
+    lines.into_iter().map(|line| printable(&line).into_owned()).collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}

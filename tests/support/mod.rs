@@ -1,0 +1,40 @@
+//! Shared by the test programs and benchmarks: models with real shapes, and sparse GGUF files of them.
+#![allow(dead_code, reason = "each test program uses a part of this")]
+
+pub mod gguf_writer;
+
+use std::path::{Path, PathBuf};
+
+use willfit::format::{Header, outline};
+use willfit::hardware::{Gpu, Machine, Ram};
+use willfit::loader::{Loader, Settings, parse_flags};
+use willfit::model::Model;
+use willfit::units::{GIB, MIB};
+
+pub fn header(name: &str) -> Header {
+    let folders = ["tests/models", "resources/examples"];
+    let read = |folder| std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(format!("{name}.ron"))).ok();
+    outline::expand(&folders.into_iter().find_map(read).expect("the model has an outline"))
+}
+
+pub fn model(name: &str) -> Model {
+    Model::new(format!("{name}.gguf"), header(name), Vec::new()).expect("the outline is a valid model")
+}
+
+/// Writes `NAME.gguf` into `dir`.
+pub fn model_file(dir: &Path, name: &str) -> PathBuf {
+    let path = dir.join(format!("{name}.gguf"));
+    gguf_writer::Writer::default().write(&path, &header(name));
+    path
+}
+
+/// CUDA cards of these sizes, and 64 GiB of RAM.
+pub fn machine(gpus_mib: &[u64]) -> Machine {
+    Machine { ram: Ram::of_size(64 * GIB), gpus: gpus_mib.iter().map(|mib| Gpu::of_size(mib * MIB)).collect() }
+}
+
+/// `flags` are separated by spaces.
+pub fn settings(flags: &str) -> Settings {
+    let args: Vec<String> = flags.split_whitespace().map(str::to_owned).collect();
+    parse_flags(Loader::llama_cpp(), &args).expect("the flags are valid").settings
+}
