@@ -11,6 +11,7 @@ pub mod hardware;
 pub mod loader;
 pub mod model;
 pub mod open;
+pub mod plan;
 pub mod report;
 pub mod text;
 pub mod units;

@@ -1,0 +1,74 @@
+//! Many estimates: sweeps along one setting, and what to try when a model does not fit. Pure, like the estimate.
+
+mod advice;
+mod scale;
+mod sweep;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use advice::{Advice, Suggestion, advise};
+pub use scale::{Axis, Scale};
+pub use sweep::{Sweep, SweepPoint, sweep};
+
+use crate::estimate::{self, Estimate, Refusal, Workload};
+use crate::hardware::Machine;
+use crate::loader::Settings;
+
+/// Everything that one estimate depends on.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub workload: Workload,
+    pub settings: Settings,
+    pub machine: Machine,
+}
+
+impl Scenario {
+    pub fn estimate(&self) -> Result<Estimate, Refusal> {
+        self.estimate_with(&self.settings)
+    }
+
+    fn estimate_with(&self, settings: &Settings) -> Result<Estimate, Refusal> {
+        estimate::estimate(&self.workload, settings, &self.machine)
+    }
+}
+
+impl PartialEq for Scenario {
+    fn eq(&self, other: &Self) -> bool {
+        // Models never change once read, and are too large to compare in every frame.
+        Arc::ptr_eq(&self.workload.model, &other.workload.model)
+            && self.settings == other.settings
+            && self.machine == other.machine
+    }
+}
+
+/// Lets one thread ask the work on another to stop. Clones share the request.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    pub fn request(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+#[cfg(test)]
+impl Scenario {
+    fn example(title: &str, gpu_gib: &[u64], ram_gib: u64, context: u64) -> Self {
+        use crate::hardware::{Gpu, Ram};
+        use crate::open::{EXAMPLES, Source, open};
+        use crate::units::GIB;
+
+        let example = EXAMPLES.iter().find(|example| example.title == title).expect("a built-in example");
+        let gpus = gpu_gib.iter().map(|gib| Gpu::of_size(gib * GIB)).collect();
+        Self {
+            workload: Workload::new(open(&Source::Example(example)).expect("examples open")),
+            settings: Settings::default().with_count("context", context),
+            machine: Machine { ram: Ram::of_size(ram_gib * GIB), gpus },
+        }
+    }
+}
