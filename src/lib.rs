@@ -4,6 +4,8 @@
 //! What willfit offers to other programs is its command line and its JSON.
 #![doc(hidden)]
 
+#[cfg(feature = "window")]
+pub mod app;
 pub mod cli;
 pub mod estimate;
 pub mod format;

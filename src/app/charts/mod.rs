@@ -1,0 +1,9 @@
+//! Pictures of an estimate. Each also gives its figures as text.
+
+mod curves;
+mod device_bars;
+mod layer_strip;
+
+pub use curves::Curves;
+pub use device_bars::device_bars_ui;
+pub use layer_strip::layer_strip_ui;

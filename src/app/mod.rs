@@ -1,0 +1,113 @@
+//! The window. It holds no formula: every figure comes from [`crate::estimate`] or [`crate::plan`].
+
+mod charts;
+mod kit;
+mod launch;
+mod opener;
+mod panels;
+mod state;
+mod theme;
+mod worker;
+
+use egui::{CentralPanel, Frame, Margin, Panel, Ui};
+
+pub use launch::open_window;
+use opener::{Opener, Request};
+use panels::{CommandBar, HardwarePanel, Tabs, TopBar};
+use state::State;
+
+use crate::hardware::{self, Machine, catalogue};
+use crate::open::Source;
+
+const EXAMPLE_GPU: &str = "GeForce RTX 4070";
+const SIDE_PANEL_WIDTH: f32 = 344.0;
+
+pub struct App {
+    state: State,
+    opener: Opener,
+    top_bar: TopBar,
+    hardware: HardwarePanel,
+    tabs: Tabs,
+    command_bar: CommandBar,
+}
+
+impl App {
+    /// Starts with this computer's RAM and an example GPU.
+    pub fn new(ctx: &egui::Context) -> Self {
+        let device = catalogue::find(catalogue::gpus(), EXAMPLE_GPU).ok();
+        let example = device.and_then(|device| Some(device.to_gpu(device.largest_memory()?)));
+        let machine = Machine { ram: hardware::installed_ram(), gpus: example.iter().cloned().collect() };
+        Self { hardware: HardwarePanel::with_example(example), ..Self::with_machine(ctx, machine) }
+    }
+
+    pub fn with_machine(ctx: &egui::Context, machine: Machine) -> Self {
+        theme::install(ctx);
+        Self {
+            state: State::new(machine),
+            opener: Opener::default(),
+            top_bar: TopBar::new(ctx),
+            hardware: HardwarePanel::default(),
+            tabs: Tabs::default(),
+            command_bar: CommandBar::default(),
+        }
+    }
+
+    pub fn open(&mut self, ctx: &egui::Context, source: Source) {
+        self.opener.handle(ctx, Request::Open(source));
+    }
+
+    fn inputs_ui(&mut self, ui: &mut Ui) {
+        kit::scroll_area(ui, "inputs", |ui, _| {
+            ui.spacing_mut().item_spacing.y = kit::GAP;
+            self.hardware.ui(ui, &mut self.state.machine);
+            ui.add_space(kit::GAP);
+            panels::settings_ui(ui, &mut self.state);
+        });
+    }
+
+    fn results_ui(&mut self, ui: &mut Ui) -> Option<Request> {
+        kit::scroll_area(ui, "results", |ui, visible_height| {
+            let top = ui.cursor().top();
+            ui.spacing_mut().item_spacing.y = kit::GAP;
+            let request = panels::open_error_ui(ui, self.opener.error());
+            let Some(answer) = &mut self.state.answer else {
+                return panels::welcome_ui(ui).or(request);
+            };
+            let settings = &mut self.state.settings;
+            panels::summary_ui(ui, answer, settings);
+            let height_left = visible_height - (ui.cursor().top() - top);
+            self.tabs.ui(ui, answer, settings, height_left);
+            request
+        })
+    }
+}
+
+impl eframe::App for App {
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        if let Some(model) = self.opener.poll(ui.ctx()) {
+            self.state.show(model);
+            self.tabs.forget_model();
+        }
+        let palette = theme::palette(ui);
+        let bar = Frame::NONE.fill(palette.panel).inner_margin(Margin::symmetric(16, 10));
+        let from_top = Panel::top("top").frame(bar).show(ui, |ui| self.top_bar.ui(ui, &self.opener)).inner;
+
+        // Inputs come before everything that shows a result, so that results follow a slider in the same frame.
+        let side = Panel::left("side").resizable(false).exact_size(SIDE_PANEL_WIDTH);
+        side.frame(Frame::NONE.fill(palette.panel)).show(ui, |ui| self.inputs_ui(ui));
+        self.state.refresh();
+
+        if let Some(answer) = &self.state.answer {
+            Panel::bottom("command").frame(bar).show(ui, |ui| self.command_bar.ui(ui, answer));
+        }
+        let centre = CentralPanel::default().frame(Frame::NONE.fill(palette.canvas));
+        let from_centre = centre.show(ui, |ui| self.results_ui(ui)).inner;
+        if self.state.is_behind() {
+            ui.ctx().request_repaint();
+        }
+
+        for request in [from_top, from_centre, panels::drop_target_ui(ui)].into_iter().flatten() {
+            self.opener.handle(ui.ctx(), request);
+        }
+    }
+}

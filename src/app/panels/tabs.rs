@@ -1,0 +1,77 @@
+//! The detailed views under the summary.
+
+use egui::{Button, Label, Ui};
+
+use super::memory::MemoryTab;
+use super::model::ModelTab;
+use super::tensors::TensorsTab;
+use crate::app::state::Answer;
+use crate::app::{kit, theme};
+use crate::loader::Settings;
+use crate::text::printable;
+
+/// In a window with less room than this, the page scrolls.
+const LEAST_HEIGHT: f32 = 160.0;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Tab {
+    #[default]
+    Memory,
+    Model,
+    Tensors,
+    Assumptions,
+}
+
+const TABS: [(Tab, &str); 4] =
+    [(Tab::Memory, "Memory"), (Tab::Model, "Model"), (Tab::Tensors, "Tensors"), (Tab::Assumptions, "Assumptions")];
+
+#[derive(Default)]
+pub struct Tabs {
+    chosen: Tab,
+    memory: MemoryTab,
+    model: ModelTab,
+    tensors: TensorsTab,
+}
+
+impl Tabs {
+    /// Drops all that was worked out for the last model, and cancels the work still under way.
+    pub fn forget_model(&mut self) {
+        *self = Self { chosen: self.chosen, ..Self::default() };
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, answer: &Answer, settings: &mut Settings, height: f32) {
+        let top = ui.cursor().top();
+        let is_offered = |tab| answer.estimate.is_some() || matches!(tab, Tab::Model | Tab::Tensors);
+        let shown = if is_offered(self.chosen) { self.chosen } else { Tab::Model };
+        ui.horizontal(|ui| {
+            for (tab, title) in TABS.into_iter().filter(|(tab, _)| is_offered(*tab)) {
+                if tab_ui(ui, title, tab == shown) {
+                    self.chosen = tab;
+                }
+            }
+        });
+        let height = (height - (ui.cursor().top() - top) - 2.0 * f32::from(kit::CARD_PADDING) - 1.0).max(LEAST_HEIGHT);
+        kit::card(ui, |ui| match shown {
+            Tab::Memory => self.memory.ui(ui, answer, settings, height),
+            Tab::Model => self.model.ui(ui, answer.model()),
+            Tab::Tensors => self.tensors.ui(ui, answer, height),
+            Tab::Assumptions => assumptions_ui(ui, answer),
+        });
+    }
+}
+
+fn tab_ui(ui: &mut Ui, title: &str, is_shown: bool) -> bool {
+    let palette = theme::palette(ui);
+    let text = kit::strong(ui, title).color(if is_shown { palette.strong } else { palette.subdued });
+    ui.add(Button::selectable(is_shown, text)).clicked()
+}
+
+fn assumptions_ui(ui: &mut Ui, answer: &Answer) {
+    ui.label(kit::strong(ui, "What these figures take for granted"));
+    for assumption in answer.estimate.iter().flat_map(|estimate| &estimate.assumptions) {
+        ui.horizontal_top(|ui| {
+            ui.weak("•");
+            ui.add(Label::new(printable(assumption)).wrap());
+        });
+    }
+}

@@ -1,0 +1,98 @@
+//! The ways to open a model, and what went wrong with the last one.
+
+use egui::{Button, ColorImage, Key, KeyboardShortcut, Label, Modifiers, TextEdit, TextureHandle, Theme, Ui};
+
+use crate::app::kit::{self, Icon};
+use crate::app::opener::{Opener, Request};
+use crate::app::theme;
+use crate::open::{EXAMPLES, Source};
+use crate::text::printable;
+
+const OPEN_SHORTCUT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::O);
+/// What the path box leaves for the controls after it.
+const TRAILING_WIDTH: f32 = 230.0;
+
+pub struct TopBar {
+    logo: TextureHandle,
+    typed: String,
+}
+
+impl TopBar {
+    pub fn new(ctx: &egui::Context) -> Self {
+        let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../../assets/icon-48.png")).unwrap_or_default();
+        Self { logo: ctx.load_texture("logo", ColorImage::from(icon), Default::default()), typed: String::new() }
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, opener: &Opener) -> Option<Request> {
+        let bar = |ui: &mut Ui| {
+            ui.add(egui::Image::new((self.logo.id(), egui::Vec2::splat(kit::ROW_HEIGHT))).alt_text("willfit's logo"));
+            ui.label(kit::heading(ui, "willfit", 17.0));
+            ui.add_space(2.0 * kit::GAP);
+            let shortcut = ui.ctx().format_shortcut(&OPEN_SHORTCUT);
+            let wants_picker = kit::primary_button(ui, "Open file…").on_hover_text(shortcut).clicked()
+                || ui.input_mut(|input| input.consume_shortcut(&OPEN_SHORTCUT));
+            let example = examples_ui(ui);
+            let typed = self.path_ui(ui);
+            let cancel = opener.is_reading().then(|| reading_ui(ui)).flatten();
+            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), theme_toggle_ui);
+            wants_picker.then_some(Request::Pick).or(example.or(typed).map(Request::Open)).or(cancel)
+        };
+        ui.horizontal(bar).inner
+    }
+
+    fn path_ui(&mut self, ui: &mut Ui) -> Option<Source> {
+        let width = (ui.available_width() - TRAILING_WIDTH).min(560.0);
+        let edit = TextEdit::singleline(&mut self.typed).hint_text("Path to a .gguf file").desired_width(width);
+        let entered =
+            ui.add(edit).accessible_name("Model path").lost_focus() && ui.input(|it| it.key_pressed(Key::Enter));
+        let has_text = !self.typed.trim().is_empty();
+        let clicked = ui.add_enabled(has_text, Button::new("Load")).clicked();
+        (has_text && (entered || clicked)).then(|| Source::from_typed(&self.typed))
+    }
+}
+
+fn examples_ui(ui: &mut Ui) -> Option<Source> {
+    let menu = |ui: &mut Ui| {
+        ui.set_min_width(340.0);
+        let mut chosen = None;
+        for example in &EXAMPLES {
+            if ui.add(Button::new(example.title).right_text(kit::note(example.description))).clicked() {
+                chosen = Some(Source::Example(example));
+                ui.close();
+            }
+        }
+        chosen
+    };
+    kit::menu(&ui.button("Examples")).show(menu)?.inner
+}
+
+fn reading_ui(ui: &mut Ui) -> Option<Request> {
+    ui.add(egui::Spinner::new().size(16.0));
+    ui.button("Cancel").clicked().then_some(Request::Cancel)
+}
+
+fn theme_toggle_ui(ui: &mut Ui) {
+    let (name, other) = if ui.visuals().dark_mode {
+        ("Use the light theme", Theme::Light)
+    } else {
+        ("Use the dark theme", Theme::Dark)
+    };
+    if kit::icon_button(ui, Icon::Theme, name).clicked() {
+        ui.ctx().set_theme(other);
+    }
+}
+
+pub fn open_error_ui(ui: &mut Ui, error: Option<&str>) -> Option<Request> {
+    let (error, colour) = (error?, theme::palette(ui).bad);
+    let title = |ui: &mut Ui| {
+        kit::icon(ui, Icon::Exclamation, colour, 18.0);
+        ui.label(kit::strong(ui, "Could not open that"));
+    };
+    let dismissed = kit::alert(ui, colour, |ui| {
+        let ((), dismiss) = kit::ends(ui, title, |ui| kit::icon_button(ui, Icon::Cross, "Dismiss"));
+        ui.add(Label::new(printable(error)).selectable(true).wrap());
+        dismiss.clicked()
+    });
+    ui.add_space(kit::GAP);
+    dismissed.then_some(Request::DismissError)
+}

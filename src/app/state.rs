@@ -1,0 +1,83 @@
+//! What the user has chosen, and the answer to it.
+
+use super::worker::Derived;
+use crate::estimate::{Estimate, Refusal, Workload};
+use crate::hardware::Machine;
+use crate::loader::Settings;
+use crate::model::Model;
+use crate::plan::{Advice, Axis, Scale, Scenario};
+
+/// Many models are trained for far more context than most cards hold.
+const STARTING_CONTEXT: u64 = 8192;
+
+pub struct State {
+    pub machine: Machine,
+    pub settings: Settings,
+    /// `None` until a model is open.
+    pub answer: Option<Answer>,
+    /// The context that was filled in for the user. Any other value is their own, and is kept.
+    starting_context: Option<u64>,
+}
+
+/// All that follows from the inputs, for one model.
+pub struct Answer {
+    pub scenario: Scenario,
+    /// The last good one. While there is a refusal, it is for earlier inputs.
+    pub estimate: Option<Estimate>,
+    pub refusal: Option<Refusal>,
+    pub scales: Vec<Scale>,
+    pub advice: Derived<Scenario, Advice>,
+}
+
+impl State {
+    pub fn new(machine: Machine) -> Self {
+        Self { machine, settings: Settings::default(), answer: None, starting_context: None }
+    }
+
+    pub fn show(&mut self, model: Model) {
+        if let Some(network) = model.network().filter(|_| self.settings.count("context") == self.starting_context) {
+            let trained = Some(network.trained_context).filter(|&trained| trained > 0);
+            let context = trained.unwrap_or(STARTING_CONTEXT).min(STARTING_CONTEXT);
+            self.settings.set_count("context", context);
+            self.starting_context = Some(context);
+        }
+        let (settings, machine) = (self.settings.clone(), self.machine.clone());
+        let scenario = Scenario { workload: Workload::new(model), settings, machine };
+        let mut answer =
+            Answer { scenario, estimate: None, refusal: None, scales: Vec::new(), advice: Derived::default() };
+        answer.recompute();
+        self.answer = Some(answer);
+    }
+
+    /// Whether the inputs have changed since the answer was worked out.
+    pub fn is_behind(&self) -> bool {
+        let differs = |old: &Scenario| old.settings != self.settings || old.machine != self.machine;
+        self.answer.as_ref().is_some_and(|answer| differs(&answer.scenario))
+    }
+
+    pub fn refresh(&mut self) {
+        let is_behind = self.is_behind();
+        if let Some(answer) = self.answer.as_mut().filter(|_| is_behind) {
+            answer.scenario.settings.clone_from(&self.settings);
+            answer.scenario.machine.clone_from(&self.machine);
+            answer.recompute();
+        }
+    }
+}
+
+impl Answer {
+    pub fn model(&self) -> &Model {
+        &self.scenario.workload.model
+    }
+
+    /// The estimate, unless it is for earlier inputs.
+    pub fn current_estimate(&self) -> Option<&Estimate> {
+        self.estimate.as_ref().filter(|_| self.refusal.is_none())
+    }
+
+    fn recompute(&mut self) {
+        self.refusal = self.scenario.estimate().map(|estimate| self.estimate = Some(estimate)).err();
+        let scale = |axis| Scale::new(axis, &self.scenario, self.estimate.as_ref());
+        self.scales = Axis::ALL.into_iter().filter_map(scale).collect();
+    }
+}
