@@ -1,0 +1,165 @@
+//! Works the window through its accessibility tree.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use egui::{Key, Role};
+use egui_kittest::kittest::{NodeT, Queryable};
+use egui_kittest::{Harness, Node};
+use tempfile::TempDir;
+use willfit::app::App;
+use willfit::hardware::{Gpu, Machine, Ram};
+use willfit::units::{GIB, format_size};
+
+/// Only so that a broken worker fails a test and does not hang it.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        panic!("a model must never be read whole")
+    }
+}
+
+pub struct Window {
+    harness: Harness<'static, App>,
+    folder: TempDir,
+}
+
+impl Window {
+    pub fn new() -> Self {
+        let card = Gpu { name: "Card".to_owned(), ..Gpu::of_size(12 * GIB) };
+        let machine = Machine { ram: Ram::of_size(64 * GIB), gpus: vec![card] };
+        let builder = Harness::builder().with_size([1280.0, 900.0]);
+        let harness = builder.build_eframe(|creation| App::with_machine(&creation.egui_ctx, machine));
+        Self { harness, folder: TempDir::new().expect("a temporary folder") }
+    }
+
+    pub fn with_model(name: &str) -> Self {
+        let mut window = Self::new();
+        window.drop_model(name);
+        window
+    }
+
+    pub fn model_file(&self, name: &str) -> PathBuf {
+        crate::support::model_file(self.folder.path(), name)
+    }
+
+    pub fn drop_model(&mut self, name: &str) {
+        self.drop_file(self.model_file(name));
+        self.wait_for(&format!("{name}.gguf"));
+    }
+
+    pub fn drop_text(&mut self, name: &str, text: &str) {
+        let path = self.folder.path().join(name);
+        std::fs::write(&path, text).expect("the folder is writable");
+        self.drop_file(path);
+    }
+
+    fn drop_file(&mut self, path: PathBuf) {
+        self.harness.input_mut().dropped_files.push(Arc::new(Dropped(path)));
+        self.harness.step();
+    }
+
+    /// Draws one frame only, so that what is checked next must have followed in that frame.
+    pub fn slide(&mut self, name: &str, value: u32) {
+        self.find(Role::Slider, name).set_value_accesskit(value.into());
+        self.harness.step();
+    }
+
+    pub fn click(&mut self, name: &str) {
+        self.click_on(Role::Button, name);
+    }
+
+    pub fn click_on(&mut self, role: Role, name: &str) {
+        self.find(role, name).click();
+        self.settle();
+    }
+
+    pub fn choose(&mut self, name: &str, option: &str) {
+        self.click_on(Role::ComboBox, name);
+        self.click(option);
+    }
+
+    pub fn press_on(&mut self, role: Role, name: &str, key: Key) {
+        self.find(role, name).focus();
+        self.settle();
+        self.harness.key_press(key);
+        self.settle();
+    }
+
+    pub fn enter(&mut self, name: &str, text: &str) {
+        self.find(Role::TextInput, name).focus();
+        self.settle();
+        self.harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::A);
+        self.find(Role::TextInput, name).type_text(text);
+        self.harness.key_press(Key::Enter);
+        self.settle();
+    }
+
+    pub fn shows(&self, text: &str) -> bool {
+        self.harness.query_all_by_label_contains(text).next().is_some()
+    }
+
+    #[track_caller]
+    pub fn expect(&self, text: &str) {
+        assert!(self.shows(text), "no {text:?} among {:#?}", self.texts());
+    }
+
+    #[track_caller]
+    pub fn expect_gpu(&self, sizes: [u64; 3]) {
+        self.expect_device("Card", sizes);
+    }
+
+    #[track_caller]
+    pub fn expect_ram(&self, sizes: [u64; 3]) {
+        self.expect_device("RAM", sizes);
+    }
+
+    #[track_caller]
+    fn expect_device(&self, name: &str, sizes: [u64; 3]) {
+        let [weights, cache, compute] = sizes.map(format_size);
+        self.expect(&format!("{name}: Weights {weights}, Cache {cache}, Compute {compute}"));
+    }
+
+    #[track_caller]
+    pub fn wait_for(&mut self, text: &str) {
+        let started = Instant::now();
+        while !self.shows(text) && started.elapsed() < PATIENCE {
+            std::thread::sleep(Duration::from_millis(5));
+            self.harness.step();
+        }
+        self.expect(text);
+        self.settle();
+    }
+
+    pub fn comes_to_rest(&mut self) -> bool {
+        self.harness.try_run_realtime().is_ok()
+    }
+
+    /// Popups and layouts take a few frames to find their size.
+    fn settle(&mut self) {
+        self.harness.run_steps(3);
+    }
+
+    /// An exact name wins over one that only starts with `name`.
+    fn find(&self, role: Role, name: &str) -> Node<'_> {
+        let label = |node: &Node<'_>| node.accesskit_node().label().unwrap_or_default();
+        let candidates = self.harness.query_all_by_role(role).filter(|node| label(node).starts_with(name));
+        let found = candidates.min_by_key(|node| label(node).len());
+        found.unwrap_or_else(|| panic!("no {role:?} called {name:?} among {:#?}", self.texts()))
+    }
+
+    fn texts(&self) -> Vec<String> {
+        let nodes = self.harness.root().children_recursive();
+        let nodes = nodes.filter(|node| node.accesskit_node().role() != Role::TextRun);
+        nodes.filter_map(|node| node.accesskit_node().label().or(node.value())).collect()
+    }
+}
