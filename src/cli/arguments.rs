@@ -25,11 +25,11 @@ pub enum Command {
         json: bool,
     },
     /// Estimate the memory on each device with these settings
-    Estimate(Scenario),
+    Estimate(Question),
 }
 
 #[derive(Debug, Args)]
-pub struct Scenario {
+pub struct Question {
     /// A GGUF file, or any shard of a split one
     pub source: String,
     #[command(flatten)]

@@ -7,12 +7,13 @@ use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command, Scenario};
+use arguments::{Arguments, Command, Question};
 use clap::Parser;
 
-use crate::estimate::{self, Workload};
+use crate::estimate::Workload;
 use crate::loader::{self, Loader};
 use crate::open::{self, Source};
+use crate::plan;
 use crate::report::{json, tables};
 use crate::text::printable;
 use crate::warning::Warning;
@@ -44,26 +45,27 @@ fn answer(command: Command) -> Result<String, Failure> {
             let model = open::open(&Source::from_typed(&source))?;
             Ok(if json { format!("{:#}", json::inspect(&model)) } else { tables::inspect(&model) })
         }
-        Command::Estimate(scenario) => estimate(&scenario),
+        Command::Estimate(question) => estimate(&question),
     }
 }
 
-fn estimate(scenario: &Scenario) -> Result<String, Failure> {
-    let machine = machine::resolve(&scenario.hardware)?;
-    let flags = loader::parse_flags(Loader::llama_cpp(), &scenario.flags)?;
-    let workload = Workload::new(open::open(&Source::from_typed(&scenario.source))?);
-    let mut estimate = estimate::estimate(&workload, &flags.settings, &machine)?;
+fn estimate(question: &Question) -> Result<String, Failure> {
+    let machine = machine::resolve(&question.hardware)?;
+    let flags = loader::parse_flags(Loader::llama_cpp(), &question.flags)?;
+    let workload = Workload::new(open::open(&Source::from_typed(&question.source))?);
+    let scenario = plan::Scenario { workload, settings: flags.settings, machine };
+    let mut estimate = scenario.estimate()?;
     estimate.warnings.extend(flags.warnings);
-    if scenario.hardware.gpu.is_empty() {
+    if question.hardware.gpu.is_empty() {
         estimate
             .warnings
             .push(Warning::new("no-gpu", "No GPU was given, so this is for the CPU alone. Name one with --gpu."));
     }
-    Ok(if scenario.json {
-        format!("{:#}", json::estimate(&workload, &estimate))
-    } else {
-        tables::estimate(&workload, &estimate)
-    })
+    if question.json {
+        return Ok(format!("{:#}", json::estimate(&scenario.workload, &estimate)));
+    }
+    let advice = (!estimate.fits()).then(|| plan::advise(&scenario, &estimate, &plan::Cancel::default())).flatten();
+    Ok(tables::estimate(&scenario.workload, &estimate, advice.as_ref()))
 }
 
 struct Failure {

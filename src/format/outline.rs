@@ -8,9 +8,12 @@ use super::{Header, Tensor, TensorType, Value};
 #[derive(Deserialize)]
 struct Outline {
     metadata: IndexMap<String, Literal>,
-    /// Name, type and dimensions, then the inclusive runs of layers for which `*` in the name stands.
-    tensors: Vec<(String, String, Vec<u64>, Vec<(u32, u32)>)>,
+    tensors: Vec<Row>,
 }
+
+/// Name, type and dimensions, then the inclusive runs of layers for which `*` in the name stands.
+#[derive(Deserialize)]
+struct Row(String, String, Vec<u64>, Vec<(u32, u32)>);
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -41,7 +44,7 @@ impl From<Literal> for Value {
 pub fn expand(text: &str) -> Header {
     let outline: Outline = ron::from_str(text).expect("an outline is valid RON");
     let mut tensors = Vec::new();
-    for (pattern, kind, dims, runs) in outline.tensors {
+    for Row(pattern, kind, dims, runs) in outline.tensors {
         let kind = TensorType::from_name(&kind).expect("an outline names known types");
         let tensor = Tensor { name: pattern, kind, bytes: kind.bytes_for(dims.iter().product()), dims };
         for layer in runs.iter().flat_map(|&(first, last)| first..=last) {

@@ -97,6 +97,10 @@ pub struct Experts {
     pub used: u64,
     /// The router first picks among groups of experts.
     pub grouped: bool,
+    /// The chosen experts' shares are made to add up to one.
+    pub normalizes: bool,
+    /// They are then multiplied by a constant.
+    pub scales: bool,
 }
 
 impl Attention {

@@ -36,6 +36,10 @@ pub struct Network {
     /// The mixer and the feed-forward both read the layer's input.
     pub has_parallel_blocks: bool,
     pub uses_rope: bool,
+    /// More than one where positions have several axes, as for images.
+    pub position_axes: u64,
+    /// Queries are scaled by their position.
+    pub has_temperature: bool,
     /// llama.cpp's number for how token embeddings are pooled; 0 for not at all.
     pub pooling: u64,
 }
@@ -67,7 +71,12 @@ impl Network {
             is_causal: keys.flag("attention.causal").unwrap_or(!quirks.cacheless || !quirks.headless),
             has_rms_norms: keys.has("attention.layer_norm_rms_epsilon"),
             has_parallel_blocks: keys.flag("use_parallel_residual").unwrap_or(false),
-            uses_rope: !quirks.no_rope && !shared.has(Role::PositionEmbedding),
+            uses_rope: !(quirks.no_rope
+                || shared.has(Role::PositionEmbedding)
+                || quirks.rope_if_finetuned && keys.flag("rope.scaling.finetuned") == Some(false)),
+            position_axes: if keys.has("rope.dimension_sections") { 4 } else { 1 },
+            has_temperature: quirks.weighs_expert_input
+                || keys.float("attention.temperature_scale").is_some_and(|scale| scale != 0.0),
             pooling: keys.count("pooling_type")?.unwrap_or(0),
             shared,
             entries,

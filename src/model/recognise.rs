@@ -159,7 +159,17 @@ impl Recogniser<'_> {
         if !(1..=count).contains(&used) {
             return Err(self.keys.impossible("expert_used_count"));
         }
-        Ok(Some(Experts { count, used, grouped: self.or_zero("expert_group_count")? > 1 }))
+        let scale = self.keys.float("expert_weights_scale");
+        Ok(Some(Experts {
+            count,
+            used,
+            grouped: self.or_zero("expert_group_count")? > 1,
+            normalizes: self
+                .keys
+                .flag("expert_weights_norm")
+                .unwrap_or(scale != Some(1.0) && !self.quirks.weighs_expert_input),
+            scales: scale.is_some_and(|scale| scale != 0.0 && scale != 1.0),
+        }))
     }
 
     fn ngram_history(&self, parts: &Parts) -> Result<u64, ModelError> {

@@ -5,6 +5,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use super::command;
 use crate::estimate::{DeviceUse, Estimate, Workload};
 use crate::model::Model;
+use crate::plan::Advice;
 use crate::text::printable;
 use crate::units::format_size;
 use crate::warning::Warning;
@@ -15,7 +16,7 @@ pub fn inspect(model: &Model) -> String {
     paragraphs([table(rows, 2), warnings(&model.warnings)])
 }
 
-pub fn estimate(workload: &Workload, estimate: &Estimate) -> String {
+pub fn estimate(workload: &Workload, estimate: &Estimate, advice: Option<&Advice>) -> String {
     let model = &workload.model;
     let approximate = if estimate.is_approximate() { " (approximate)" } else { "" };
     let heading = [
@@ -25,7 +26,7 @@ pub fn estimate(workload: &Workload, estimate: &Estimate) -> String {
     let columns = ["Device", "Weights", "Cache", "Compute", "Overhead", "Total", "Capacity", "Spare"];
     let rows = [columns.map(str::to_owned).to_vec()].into_iter().chain(estimate.devices.iter().map(device_row));
     paragraphs([
-        lines(heading),
+        lines(heading.into_iter().chain(advice.and_then(Advice::sentence))),
         table(rows, 1),
         lines([command::line(workload, estimate)]),
         lines(estimate.assumptions.iter().map(|assumption| format!("Assumed: {assumption}"))),

@@ -13,7 +13,9 @@ use willfit::units::{GIB, MIB};
 
 pub fn header(name: &str) -> Header {
     let folders = ["tests/models", "resources/examples"];
-    let read = |folder| std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(format!("{name}.ron"))).ok();
+    let read = |folder| {
+        std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(format!("{name}.ron"))).ok()
+    };
     outline::expand(&folders.into_iter().find_map(read).expect("the model has an outline"))
 }
 

@@ -26,7 +26,7 @@ fn figures_and_verdict_follow_both_sliders() {
     window.expect("Does not fit: ");
 
     window.slide("GPU layers", 16);
-    window.expect("Card: Weights 2.24 GiB, Cache 3.75 GiB");
+    window.expect_gpu([2_401_460_480, 4_026_531_840, 377_491_456]);
     window.expect_ram([2_511_438_080, 4_563_402_752, 101_730_336]);
     window.expect("Fits, ");
     window.expect("-c 65536 -ngl 16");

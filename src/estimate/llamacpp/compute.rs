@@ -1,12 +1,12 @@
 //! The compute buffer of each device: the larger of what generating and reading a prompt need.
 
-use super::pass::{Batch, Context, Kernels};
+use super::pass::{Batch, Context, Kernel, Kernels};
 use super::run::Flash;
 
 pub struct Compute {
     pub bytes: Vec<u64>,
-    /// What the runtime ends up with after its trial pass.
-    pub kernels: Kernels,
+    /// Flash attention was left to the runtime, which turned it off.
+    pub lost_flash: bool,
 }
 
 pub fn reserve(context: &Context, device_count: usize) -> Compute {
@@ -31,5 +31,8 @@ pub fn reserve(context: &Context, device_count: usize) -> Compute {
     let prompt = Batch { tokens: tokens.next_multiple_of(run.slots), outputs: tokens.min(run.max_outputs) };
     let for_prompt = context.trace(prompt, kernels).0.buffer_sizes(device_count, is_pipeline);
     let for_generation = trial.buffer_sizes(device_count, is_pipeline);
-    Compute { bytes: for_prompt.into_iter().zip(for_generation).map(|(a, b)| a.max(b)).collect(), kernels }
+    Compute {
+        bytes: for_prompt.into_iter().zip(for_generation).map(|(a, b)| a.max(b)).collect(),
+        lost_flash: run.flash == Flash::Auto && !kernels.has(Kernel::FlashAttention),
+    }
 }

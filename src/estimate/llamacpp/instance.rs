@@ -11,6 +11,7 @@ use crate::model::Network;
 
 pub struct Instance {
     pub by_device: Vec<Usage>,
+    pub lost_flash: bool,
 }
 
 impl Instance {
@@ -31,6 +32,6 @@ impl Instance {
             (placement.weights(network, tensors, run, device_count), cache.bytes_by_device(device_count));
         let usage =
             |device: usize| Usage { weights: weights[device], cache: cached[device], compute: compute.bytes[device] };
-        Self { by_device: (0..device_count).map(usage).collect() }
+        Self { by_device: (0..device_count).map(usage).collect(), lost_flash: compute.lost_flash }
     }
 }

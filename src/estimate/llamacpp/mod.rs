@@ -18,6 +18,7 @@ use crate::hardware::Machine;
 use crate::loader::{SettingValue, Settings};
 use crate::model::Network;
 use crate::units::sum;
+use crate::warning::Warning;
 
 /// What people write for "every layer".
 const ALL_LAYERS: u64 = 999;
@@ -34,6 +35,13 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
     let run = Run::resolve(network, settings, machine)?;
     let placement = Placement::new(network, model.tensors(), &run)?;
     let main = Instance::load(network, model.tensors(), &run, &placement, machine.gpus.len() + 1);
+    let mut warnings = model.warnings.clone();
+    if main.lost_flash {
+        warnings.push(Warning::new(
+            "flash-attention-off",
+            "llama.cpp turns flash attention off here, because the GPU cannot run it for this model or these settings.",
+        ));
+    }
     let components = vec![Component::new("model", main.by_device)];
     Ok(Estimate {
         devices: device_uses(&components, network, &run, machine),
@@ -44,7 +52,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
         offloadable_layers: network.layers.len() as u64 + 1,
         pinned: pinned(settings, network, &run),
         assumptions: vec!["llama.cpp v0.9.0, started with --fit off.".to_owned()],
-        warnings: model.warnings.clone(),
+        warnings,
     })
 }
 

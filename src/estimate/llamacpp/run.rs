@@ -139,7 +139,9 @@ impl Run {
                 ("cache_type_k", self.key_type, attention.key_size),
                 ("cache_type_v", self.value_type, attention.value_size),
             ] {
-                if !size.is_multiple_of(kind.block_length()) {
+                // Without flash attention only a whole row need divide.
+                let heads = if self.flash == Flash::Off { attention.kv_heads } else { 1 };
+                if !(size * heads).is_multiple_of(kind.block_length()) {
                     let reason = format!(
                         "The cache type {kind} stores blocks of {}, which do not divide this model's head size of {size}.",
                         kind.block_length()

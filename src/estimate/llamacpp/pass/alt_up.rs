@@ -9,9 +9,8 @@ impl Pass<'_> {
     pub fn alt_up_stack(&self) -> Temp {
         let network = self.context.network;
         let embedded = self.embed();
-        let per_layer = self
-            .per_layer_rows()
-            .map(|rows| self.copied(self.reshaped(self.per_layer_inputs(self.reshaped(rows), embedded))));
+        let scaled_rows = self.per_layer_rows().map(|rows| self.run(self.update(&[self.reshaped(rows)])));
+        let per_layer = scaled_rows.map(|rows| self.copied(self.reshaped(self.per_layer_inputs(rows, embedded))));
         let (len, others_len) = (embedded.len, product([embedded.len, self.dim(network.shared[Role::AltUpExpand], 2)]));
         let others = self.project(network.shared[Role::AltUpExpand], self.fresh(others_len, &[embedded]));
         let mut copies = self.fresh(len + others_len, &[embedded, self.match_magnitude(others, embedded)]);
@@ -53,7 +52,7 @@ impl Pass<'_> {
             gate
         };
         let fed = self.project(parts[Role::Down], self.update(&[self.project(parts[Role::Up], source), gate]));
-        self.update(&[self.normalize(parts[Role::NormAfterFfn], fed), sum])
+        self.update(&[self.normalize_then(parts[Role::NormAfterFfn], fed, |step| step), sum])
     }
 
     fn modalities(&self, parts: &Parts, hidden: Temp) -> Temp {

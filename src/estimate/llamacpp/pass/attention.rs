@@ -55,7 +55,7 @@ impl Pass<'_> {
         let position = |norm: Param, heads| self.rotary(self.normalize(norm, heads));
         let values = if self.context.network.quirks.normalizes_values { self.update(&[values]) } else { values };
         let projections = Projections {
-            queries: position(parts[Role::QueryNorm], self.columns(queries, query_len)),
+            queries: self.tempered(position(parts[Role::QueryNorm], self.columns(queries, query_len))),
             new: attention.shares_cache_of.is_none().then(|| (position(parts[Role::KeyNorm], keys), values)),
         };
         (projections, has_gate.then(|| self.columns(queries, query_len)))
@@ -71,9 +71,10 @@ impl Pass<'_> {
         let cache = &self.context.cache.layers[attention.shares_cache_of.unwrap_or(index)];
         let (Some(key_store), Some(value_store)) = (cache.keys, cache.values) else { return projections.queries };
         let windowed = attention.window.is_some();
-        let queries = self.run(self.rotate(key_store, projections.queries));
+        let (rotate_keys, rotate_values) = (self.rotation(key_store), self.rotation(value_store));
+        let queries = self.run(rotate_keys(projections.queries));
         if let Some((keys, values)) = projections.new {
-            let (keys, values) = (self.rotate(key_store, keys), self.rotate(value_store, values));
+            let (keys, values) = (rotate_keys(keys), rotate_values(values));
             if self.context.network.has_window() {
                 self.run(keys);
             }
@@ -101,7 +102,7 @@ impl Pass<'_> {
                 sparse_mask.unwrap_or_else(|| self.mask(windowed, key_store.cells)),
             )
         });
-        self.rotate(value_store, attended)
+        rotate_values(attended)
     }
 
     /// Encoders pad the batch's own keys and values to a whole step of cells.
@@ -167,12 +168,15 @@ impl Pass<'_> {
     }
 
     /// Spreads outliers over a head before it is quantised.
-    pub fn rotate(&self, store: Store, heads: Temp) -> Temp {
-        let Some(side) = store.rotation else { return heads };
-        let is_strided = self.bytes(heads) != 4 * heads.len;
-        let heads = if is_strided { self.copied(heads) } else { self.reshaped(heads) };
-        let rotated = self.fresh(heads.len, &[self.weight(store.device, store.rotation_bytes()), heads]);
-        self.reshaped(self.pin(rotated, self.device_for(store.device, heads.len / side)))
+    pub fn rotation(&self, store: Store) -> impl Fn(Temp) -> Temp {
+        let matrix = store.rotation.map(|side| (side, self.weight(store.device, store.rotation_bytes())));
+        move |heads| {
+            let Some((side, matrix)) = matrix else { return heads };
+            let is_strided = self.bytes(heads) != 4 * heads.len;
+            let rotated =
+                self.fresh(heads.len, &[matrix, if is_strided { self.copied(heads) } else { self.reshaped(heads) }]);
+            self.reshaped(self.pin(rotated, self.device_for(store.device, heads.len / side)))
+        }
     }
 
     pub fn write_keys(&self, store: Store, windowed: bool, keys: Temp) {

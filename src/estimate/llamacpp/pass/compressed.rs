@@ -29,15 +29,17 @@ impl Pass<'_> {
                 self.summarise(store, ratio.max(1), roles.map(|role| parts[role]), input);
             }
         }
-        let queries = self.run(self.rotate(window, queries));
-        self.write_keys(window, true, self.rotate(window, keys));
+        let rotate = self.rotation(window);
+        let queries = self.run(rotate(queries));
+        self.write_keys(window, true, rotate(keys));
 
         let mut scoring = self.scoring(index, attention, queries, window, self.mask(true, window.cells));
         if let Some(summaries) = cache.summaries {
             let len = product([summaries.cells, self.batch.tokens]);
             let mut mask = self.shared_input(Input::SummaryMask { ratio }, len, self.mask_element_bytes());
             if let (Some(indexer), Some(store)) = (attention.indexer, cache.index_keys) {
-                mask = self.mask_of_chosen(index, mask, self.best_of_index(index, indexer, store, input, narrow));
+                let queries = self.rotation(store)(self.index_queries(index, narrow));
+                mask = self.mask_of_chosen(index, mask, self.best_of_index(index, indexer, store, input, queries));
             }
             let join = |first: Temp, second: Temp| {
                 self.packed(first.len + second.len, self.bytes(first) + self.bytes(second), &[first, second])
@@ -52,7 +54,7 @@ impl Pass<'_> {
                 ..scoring
             };
         }
-        let attended = self.reshaped(self.rotary(self.reshaped(self.rotate(window, self.score(scoring)))));
+        let attended = self.reshaped(self.rotary(self.reshaped(rotate(self.score(scoring)))));
         let Some(down) = self.weight_of(parts[Role::OutputDown].weight) else { return attended };
         // Each group of heads has its own slice of the matrix.
         let tokens = self.tokens_of(input);
@@ -70,24 +72,29 @@ impl Pass<'_> {
         let overlap = (row / store.row.max(1)).max(1);
         let blocks = tokens / ratio + slots;
         let waiting = product([row, overlap, ratio, slots]);
-        let positions = self.look_up(position, self.shared_input(Input::Positions, tokens, 4));
+        let list =
+            |list, len, element_bytes| self.shared_input(Input::SummaryRows { ratio, row, list }, len, element_bytes);
+        let positions = self.look_up(position, list(0, tokens, 4));
         let fresh_rows = [self.project(value, input), self.update(&[self.project(gate, input), positions])];
         let [values, gates] = fresh_rows.map(|rows| {
             let mut all = self.fresh(waiting + rows.len, &[self.stored(store.device, waiting, 4 * waiting), rows]);
             if overlap > 1 {
-                all = self.fresh(all.len + row, &[all]);
+                all = self.fresh(all.len + row, &[all, self.fresh(row, &[self.rows(all, row)])]);
             }
-            let mut gathered = self.fresh(product([row, overlap, ratio, blocks]), &[all]);
+            let members = list(1, product([overlap, ratio, blocks]), 4);
+            let mut gathered = self.fresh(product([row, members.len]), &[all, members]);
             if overlap > 1 {
-                let half = || self.fresh(gathered.len / 4, &[gathered]);
+                let half = || self.fresh(gathered.len / 4, &[self.rows(gathered, gathered.len / 2)]);
                 gathered = self.fresh(gathered.len / 2, &[half(), half()]);
             }
             self.copied(self.reshaped(gathered))
         });
         let summed = self.fresh(product([store.row, blocks]), &[self.update(&[values, gates])]);
-        self.store(store.device, &[self.rotate(store, self.normalize(norm, self.copied(summed)))]);
+        let placed = self.update(&[self.normalize(norm, self.copied(summed)), list(2, blocks, 4)]);
+        self.store(store.device, &[self.reshaped(self.rotation(store)(placed)), list(3, blocks, 8)]);
+        let kept = tokens.min(product([overlap, ratio, slots]));
         for rows in fresh_rows {
-            self.store(store.device, &[self.fresh(rows.len.min(waiting), &[rows])]);
+            self.store(store.device, &[self.fresh(product([row, kept]), &[rows, list(4, kept, 4)]), list(5, kept, 4)]);
         }
     }
 }

@@ -8,9 +8,10 @@ use crate::units::product;
 impl Pass<'_> {
     pub fn embed(&self) -> Temp {
         let (network, tokens) = (self.context.network, self.batch.tokens);
-        let positions = network.shared.has(Role::PositionEmbedding).then(|| {
-            self.look_up(network.shared[Role::PositionEmbedding], self.shared_input(Input::Positions, tokens, 4))
-        });
+        let positions = network
+            .shared
+            .has(Role::PositionEmbedding)
+            .then(|| self.look_up(network.shared[Role::PositionEmbedding], self.positions()));
         if let Some(positions) = positions.filter(|_| network.quirks.cacheless) {
             self.run(positions);
         }
@@ -29,10 +30,11 @@ impl Pass<'_> {
     fn embed_any_batch(&self) -> Temp {
         let (network, tokens) = (self.context.network, self.batch.tokens);
         let input_len = product([network.input_width, tokens]);
-        let look_up = || self.run(self.look_up(network.shared[Role::TokenEmbedding], self.input(tokens, 4)));
+        let look_up = |ids| self.run(self.look_up(network.shared[Role::TokenEmbedding], ids));
         let widen =
             |rows: Temp| if network.input_width > network.width { self.fresh(input_len, &[rows]) } else { rows };
-        let (plain, mixed) = (look_up(), (!network.quirks.no_mixed_input).then(look_up));
+        let plain = look_up(self.shared_input(Input::Tokens, tokens, 4));
+        let mixed = (!network.quirks.no_mixed_input).then(|| look_up(self.input(tokens, 4)));
         let plain = self.run(widen(plain));
         self.keep(self.input(input_len, 4));
         if let Some(mixed) = mixed {

@@ -1,7 +1,7 @@
 //! A mixture of experts: routing, the chosen experts, and the shared one.
 
-use super::Pass;
 use super::weights::Weight;
+use super::{Input, Pass};
 use crate::estimate::replay::{HOST, Temp};
 use crate::format::TensorType;
 use crate::model::{Experts, Param, Parts, Role};
@@ -31,8 +31,7 @@ impl Pass<'_> {
             .has(Role::SharedDown)
             .then(|| self.activate(parts, [Role::SharedGate, Role::SharedUp, Role::SharedDown], input));
         if let Some(shared) = shared.filter(|_| self.runs_shared_expert_alongside(parts)) {
-            self.run(activated);
-            self.run(shared);
+            self.fuse(self.run(activated), self.run(shared), &[input]);
         }
         if quirks.rescales_experts {
             activated = self.update(&[activated, self.fresh(routing.chosen.len, &[self.update(&[activated])])]);
@@ -52,25 +51,34 @@ impl Pass<'_> {
         self.update(&[routed, shared])
     }
 
+    /// These are all small, but where they land decides which gaps the large temporaries find.
     fn route(&self, parts: &Parts, experts: Experts, tokens: u64, scores: Temp) -> Routing {
         let picks = product([tokens, experts.used]);
         let probabilities = self.update(&[scores]);
-        let chosen = if parts.has(Role::RouterTable) {
-            self.look_up(parts[Role::RouterTable], self.input(tokens, 4))
-        } else {
-            let bias = parts[Role::RouterBias];
-            let mut ranked = self.apply(bias.bias.or(bias.weight), probabilities);
-            if experts.grouped {
-                let best_groups = self.fresh(tokens, &[self.copied(self.reshaped(ranked))]);
-                let survivors = self.fresh(ranked.len / 2, &[self.reshaped(ranked), best_groups]);
-                ranked = self.fresh(ranked.len, &[survivors, self.reshaped(ranked)]);
-            }
-            self.columns(self.copied(ranked), picks)
+        let bias = parts[Role::RouterBias];
+        let mut ranked = self.apply(bias.bias.or(bias.weight), probabilities);
+        if experts.grouped {
+            let best_groups = self.fresh(tokens, &[self.copied(self.reshaped(ranked))]);
+            let survivors = self.fresh(ranked.len / 2, &[self.reshaped(ranked), best_groups]);
+            ranked = self.fresh(ranked.len, &[survivors, self.reshaped(ranked)]);
+        }
+        let chosen = match parts.has(Role::RouterTable) {
+            true => self.look_up(parts[Role::RouterTable], self.shared_input(Input::Tokens, tokens, 4)),
+            false => self.columns(self.copied(ranked), picks),
         };
         let picked = self.fresh(picks, &[self.reshaped(probabilities), chosen]);
-        let shares = self.run(self.copied(self.reshaped(picked)));
-        if !experts.grouped && !parts.has(Role::RouterTable) {
-            self.fuse(probabilities, shares, &[scores, probabilities]);
+        let totals = self.fresh(tokens, &[self.reshaped(picked)]);
+        let clamped = self.update(&[totals]);
+        let normalized = if experts.normalizes { self.update(&[self.reshaped(picked), clamped]) } else { picked };
+        let shares = self.run(if experts.scales { self.update(&[self.reshaped(normalized)]) } else { normalized });
+        // CUDA's routing kernel exists for some numbers of experts, without groups or a table.
+        let has_size =
+            (experts.count.is_power_of_two() && experts.count <= 512) || [288, 384, 576].contains(&experts.count);
+        if has_size && !experts.grouped && !parts.has(Role::RouterTable) {
+            self.fuse(probabilities, shares, &[scores, probabilities, ranked, picked]);
+            if experts.normalizes {
+                self.fuse(probabilities, shares, &[totals, clamped]);
+            }
         }
         Routing { tokens, chosen, shares: self.reshaped(shares) }
     }

@@ -18,15 +18,27 @@ impl Pass<'_> {
         };
         let parts = &self.context.network.layers[index].parts;
         let keys = self.normalize(parts[Role::IndexKeyNorm], self.project(parts[Role::IndexKey], input));
-        self.write_keys(store, false, self.rotate(store, self.rotary(self.reshaped(keys))));
-        let chosen = self.best_of_index(index, indexer, store, input, narrow);
+        let rotate = self.rotation(store);
+        self.write_index_keys(store, rotate(self.rotary(self.reshaped(keys))));
+        let chosen = self.best_of_index(index, indexer, store, input, rotate(self.index_queries(index, narrow)));
         self.carried.set(Some(chosen));
         chosen
     }
 
-    pub fn best_of_index(&self, index: usize, indexer: Indexer, store: Store, input: Temp, narrow: Temp) -> Temp {
+    pub fn index_queries(&self, index: usize, source: Temp) -> Temp {
+        let parts = &self.context.network.layers[index].parts;
+        self.rotary(
+            self.normalize(parts[Role::IndexQueryNorm], self.reshaped(self.project(parts[Role::IndexQuery], source))),
+        )
+    }
+
+    fn write_index_keys(&self, store: Store, keys: Temp) {
+        self.store(store.device, &[self.reshaped(keys), self.shared_input(Input::IndexRows, self.batch.tokens, 8)]);
+    }
+
+    pub fn best_of_index(&self, index: usize, indexer: Indexer, store: Store, input: Temp, queries: Temp) -> Temp {
         let (parts, tokens) = (&self.context.network.layers[index].parts, self.batch.tokens);
-        let queries = self.rotate(store, self.rotary(self.reshaped(self.project(parts[Role::IndexQuery], narrow))));
+
         let keys = self.stored(store.device, store.elements(), store.bytes());
         let head_weights = self.update(&[self.reshaped(self.project(parts[Role::IndexWeights], input))]);
         let scores =
@@ -58,14 +70,12 @@ impl Pass<'_> {
         let pool_rows = self.shared_input(Input::PoolRows, product([pools, 2 * indexer.pool + 7]), 4);
 
         let keys = self.project(parts[Role::IndexKey], input);
-        self.write_keys(store, false, self.fresh(2 * keys.len, &[keys]));
+        self.write_index_keys(store, self.fresh(2 * keys.len, &[keys]));
         let members = self.fresh(product([pools, indexer.pool, indexer.key_size]), &[cached(), pool_rows]);
         let pooled = self.normalize(parts[Role::IndexKeyNorm], self.fresh(members.len / indexer.pool, &[members]));
         self.store(store.device, &[self.rotary(self.reshaped(pooled))]);
 
-        let queries = self.rotary(
-            self.normalize(parts[Role::IndexQueryNorm], self.reshaped(self.project(parts[Role::IndexQuery], input))),
-        );
+        let queries = self.index_queries(index, input);
         let all_pools = self.fresh(product([padded_pools, indexer.key_size]), &[cached(), pool_rows]);
         let scores = self.fresh(product([padded_pools, tokens]), &[queries, all_pools, self.index_mask(padded_pools)]);
         let chosen = self.fresh(product([padded_pools.min(indexer.top_k / indexer.pool), tokens]), &[scores]);

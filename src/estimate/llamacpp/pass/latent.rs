@@ -22,9 +22,9 @@ impl Pass<'_> {
 
         let attended = if let Some(key_up) = self.weight_of(parts[Role::KeyUp].weight) {
             let absorbed = self.multiply(key_up, self.columns(queries, queries.len.saturating_sub(query_rope_len)));
-            let queries = self.run(
-                self.fresh(query_len, &[self.reshaped(absorbed), self.rotary(self.columns(queries, query_rope_len))]),
-            );
+            let joined =
+                self.fresh(query_len, &[self.reshaped(absorbed), self.rotary(self.columns(queries, query_rope_len))]);
+            let queries = self.run(self.tempered(joined));
             let keys = self.fresh(down.len, &[self.reshaped(latent), key_rope]);
             self.attend_to_latents(index, attention, queries, keys, chosen)
         } else {

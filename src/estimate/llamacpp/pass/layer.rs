@@ -40,11 +40,13 @@ impl Pass<'_> {
         if shares_norm || network.has_parallel_blocks {
             let source = if shares_norm { narrowed(normalized) } else { self.normalize(ffn_norm, input) };
             let Some(fed) = self.feed_forward(step.index, source, input) else { return self.update(&[mixed, input]) };
-            return self.update(&[self.update(&[fed, input]), mixed]);
+            let [first, second, third] =
+                if network.quirks.sums_mixer_first { [mixed, fed, input] } else { [fed, input, mixed] };
+            return self.update(&[self.update(&[first, second]), third]);
         }
         let sum = self.normalize(parts[Role::NormAfterMixerSum], self.update(&[mixed, input]));
         let Some(fed) = self.feed_forward(step.index, self.normalize(ffn_norm, sum), sum) else { return sum };
-        let fed = self.normalize(parts[Role::NormAfterFfn], fed);
+        let fed = self.normalize_then(parts[Role::NormAfterFfn], fed, |step| step);
         self.normalize(parts[Role::NormAfterFfnSum], self.update(&[fed, sum]))
     }
 

@@ -15,6 +15,7 @@ mod kernels;
 mod latent;
 mod layer;
 mod per_layer;
+mod positions;
 mod recurrent;
 mod rwkv;
 mod scores;
@@ -67,21 +68,48 @@ struct Pass<'a> {
     inputs: RefCell<Vec<(Input, Temp)>>,
     /// What one layer hands to later ones beside the residual: an indexer's choice, or RWKV's first values.
     carried: Cell<Option<Temp>>,
+    /// The layer being traced.
+    current: Cell<Option<usize>>,
 }
 
 /// What the host fills in before a pass. Windowed and full layers have separate caches, and so separate inputs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Input {
+    Tokens,
     Positions,
+    RopeFactors {
+        device: Device,
+    },
+    Temperatures,
     OutputRows,
     StateRows,
-    KeyRows { windowed: bool },
-    ValueRows { windowed: bool },
-    SlotRows { windowed: bool },
-    Mask { windowed: bool },
+    ScanRows {
+        idle: bool,
+    },
+    KeyRows {
+        windowed: bool,
+    },
+    ValueRows {
+        windowed: bool,
+    },
+    SlotRows {
+        windowed: bool,
+    },
+    Mask {
+        windowed: bool,
+    },
+    IndexRows,
     IndexMask,
     PoolRows,
-    SummaryMask { ratio: u64 },
+    SummaryMask {
+        ratio: u64,
+    },
+    /// One of the index lists with which summaries of rows this wide are made.
+    SummaryRows {
+        ratio: u64,
+        row: u64,
+        list: u8,
+    },
     EncoderOutput,
     EncoderMask,
     PositionBuckets,
@@ -98,6 +126,7 @@ impl Context<'_> {
             fused_steps: RefCell::default(),
             inputs: RefCell::default(),
             carried: Cell::default(),
+            current: Cell::default(),
         };
         if self.is_prediction {
             pass.prediction_stack()
@@ -122,9 +151,13 @@ impl Deref for Pass<'_> {
 
 impl Pass<'_> {
     fn shared_input(&self, which: Input, len: u64, element_bytes: u64) -> Temp {
+        self.shared(which, || self.input(len, element_bytes))
+    }
+
+    fn shared(&self, which: Input, make: impl FnOnce() -> Temp) -> Temp {
         let mut inputs = self.inputs.borrow_mut();
         inputs.iter().find(|(known, _)| *known == which).map(|(_, input)| *input).unwrap_or_else(|| {
-            inputs.push((which, self.input(len, element_bytes)));
+            inputs.push((which, make()));
             inputs[inputs.len() - 1].1
         })
     }
@@ -145,10 +178,10 @@ impl Pass<'_> {
         self.fresh(crate::units::product([value.len / self.batch.tokens, self.batch.outputs]), &[value, rows])
     }
 
-    fn rotary(&self, value: Temp) -> Temp {
-        if !self.context.network.uses_rope {
-            return value;
-        }
-        self.update(&[value, self.shared_input(Input::Positions, self.batch.tokens, 4)])
+    /// The runtime ties some steps to their layer's device, except while a GPU may be helping with a prompt.
+    fn anchor(&self, step: Temp) -> Temp {
+        let is_all_offloaded = self.context.run.gpu_layers > self.context.network.layers.len() as u64;
+        let layer = self.current.get().filter(|_| is_all_offloaded || self.batch.tokens < weights::OFFLOAD_ROWS);
+        layer.map_or(step, |layer| self.pin(step, self.context.placement.layers[layer]))
     }
 }

@@ -17,13 +17,13 @@ impl Pass<'_> {
     }
 
     /// The table's rows plus a projection of the token embeddings, for all layers.
-    pub fn per_layer_inputs(&self, rows: Temp, embedded: Temp) -> Temp {
+    pub fn per_layer_inputs(&self, scaled_rows: Temp, embedded: Temp) -> Temp {
         let shared = &self.context.network.shared;
         let projected = self.normalize(
             shared[Role::PerLayerNorm],
             self.reshaped(self.project(shared[Role::PerLayerProjection], embedded)),
         );
-        self.update(&[projected, self.reshaped(self.update(&[rows]))])
+        self.update(&[projected, scaled_rows])
     }
 
     pub fn per_layer_update(&self, parts: &Parts, hidden: Temp, inputs: Temp) -> Temp {

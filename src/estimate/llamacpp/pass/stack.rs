@@ -25,6 +25,7 @@ impl Pass<'_> {
     pub fn prediction_stack(&self) {
         let (network, tokens) = (self.context.network, self.batch.tokens);
         let index = network.main_layers().len();
+        self.current.set(Some(index));
         let parts = &network.layers[index].parts;
         let own_or_shared = |own, shared| if parts.has(own) { parts[own] } else { network.shared[shared] };
         let embedded =
@@ -43,18 +44,23 @@ impl Pass<'_> {
         });
     }
 
-    pub fn steps(&self) -> impl Iterator<Item = Step> + use<> {
+    /// The main layers in turn, each of which is the current one until the next is taken.
+    pub fn steps(&self) -> impl Iterator<Item = Step> {
         let count = self.context.network.main_layers().len();
         // Drafting reads the last hidden state of every token, so nothing can be dropped early.
         let drops_tokens = !self.context.run.loads_prediction_layers;
-        (0..count).map(move |index| Step { index, is_last: drops_tokens && index + 1 == count })
+        (0..=count).map_while(move |index| {
+            self.current.set((index < count).then_some(index));
+            self.current.get().map(|_| Step { index, is_last: drops_tokens && index + 1 == count })
+        })
     }
 
     fn plain_stack(&self) -> Temp {
         let (network, run) = (self.context.network, self.context.run);
         let table_rows = self.per_layer_rows();
-        let mut hidden = self.embed();
-        let per_layer = table_rows.map(|rows| self.per_layer_inputs(rows, hidden));
+        let embedded = self.embed();
+        let mut hidden = embedded;
+        let per_layer = table_rows.map(|rows| self.per_layer_inputs(self.reshaped(self.update(&[rows])), hidden));
         // Layers without a cache of their own matter only to the outputs, which the runtime exploits for one slot.
         let may_prune =
             run.slots == 1 && run.embeddings.is_none() && per_layer.is_some() && !run.loads_prediction_layers;
@@ -71,6 +77,10 @@ impl Pass<'_> {
                 hidden = self.update(&[hidden, self.per_layer_update(parts, hidden, per_layer)]);
             }
             hidden = self.apply(parts[Role::LayerScale].weight, hidden);
+            // The first layers each add their own features of an image.
+            if (step.index as u64 + 1) < network.input_width / network.width {
+                hidden = self.update(&[hidden, self.reshaped(embedded)]);
+            }
         }
         hidden
     }

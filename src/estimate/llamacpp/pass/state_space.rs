@@ -1,6 +1,6 @@
 //! State-space mixers: Mamba and Mamba 2.
 
-use super::Pass;
+use super::{Input, Pass};
 use crate::estimate::replay::Temp;
 use crate::model::Role;
 use crate::units::product;
@@ -57,23 +57,18 @@ impl Pass<'_> {
             return signal;
         };
         let (device, state_len) = (self.state_device(index), self.recurrent_sizes(index).1);
+        let [batch_rows, idle_rows] =
+            [false, true].map(|idle| self.shared_input(Input::ScanRows { idle }, self.context.run.slots, 4));
         self.store(device, &[]);
         let both = self.with_weight(decay, 1, |decay| {
-            let reads = [
-                self.stored_states(index, state_len),
-                signal,
-                step,
-                decay,
-                into_state,
-                out_of_state,
-                self.state_rows(),
-            ];
+            let reads =
+                [self.stored_states(index, state_len), signal, step, decay, into_state, out_of_state, batch_rows];
             self.fresh(len + self.new_states_len(index), &reads)
         });
         self.run(if has_gpu_kernel { both } else { self.confine_to_host(both) });
         let idle = self.fresh(
             product([state_len, self.context.run.slots - 1]),
-            &[self.stored_states(index, state_len), self.state_rows()],
+            &[self.stored_states(index, state_len), idle_rows],
         );
         self.store(device, &[self.rows(idle, 0)]);
         self.store_new_states(index, both);

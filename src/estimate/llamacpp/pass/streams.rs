@@ -62,12 +62,8 @@ impl Pass<'_> {
                 self.run(exchange);
             }
             let input = self.normalize(parts[FfnNorm], merged.input);
-            streams = self.spread_result(
-                step.index,
-                self.feed_forward(step.index, input, input).unwrap_or(input),
-                streams,
-                &merged,
-            );
+            let fed = self.feed_forward(step.index, input, input).unwrap_or(input);
+            streams = self.anchor(self.spread_result(step.index, fed, streams, &merged));
         }
         let mixing = Mixing::of(
             &network.shared,
@@ -94,7 +90,7 @@ impl Pass<'_> {
                 .unwrap_or_else(|| (1..count).fold(term(), |sum, _| self.update(&[sum, term()])));
             return Merged { input, spread: weights(), exchange };
         }
-        let normalized = self.reshaped(self.normalize(mixing.norm, streams));
+        let normalized = self.reshaped(self.normalize_then(mixing.norm, streams, |step| step));
         let narrow = self.project(mixing.down, normalized);
         let gate = self.project(mixing.up, self.rows(narrow, product([self.dim(mixing.up, 0), weights_len / count])));
         let input = fused(&[self.reshaped(normalized), self.reshaped(gate)])

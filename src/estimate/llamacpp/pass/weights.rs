@@ -10,7 +10,7 @@ use crate::model::{Param, TensorId};
 use crate::units::product;
 
 /// From this many rows on, copying a weight to the GPU pays off.
-const OFFLOAD_ROWS: u64 = 32;
+pub const OFFLOAD_ROWS: u64 = 32;
 
 #[derive(Clone, Copy)]
 pub struct Weight<'a> {
@@ -88,13 +88,17 @@ impl<'a> Pass<'a> {
     }
 
     pub fn normalize(&self, param: Param, value: Temp) -> Temp {
+        self.normalize_then(param, value, |step| self.anchor(step))
+    }
+
+    pub fn normalize_then(&self, param: Param, value: Temp, place: impl FnOnce(Temp) -> Temp) -> Temp {
         if param.weight.is_none() {
             return value;
         }
         // Only the RMS norm can work in place.
         let is_rms = self.context.network.has_rms_norms && param.bias.is_none();
         let normalized = if is_rms { self.update(&[value]) } else { self.copied(value) };
-        self.apply(param.bias, self.apply(param.weight, normalized))
+        self.apply(param.bias, self.apply(param.weight, place(normalized)))
     }
 
     /// Rows of a table, which are always read where the table is.

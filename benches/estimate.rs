@@ -1,0 +1,20 @@
+//! The time of one estimate from a parsed model.
+
+#[path = "../tests/support/mod.rs"]
+mod support;
+
+use std::hint::black_box;
+
+use willfit::estimate::{Workload, estimate};
+
+fn main() {
+    divan::main();
+}
+
+/// A small model, and the ones with the most layers, experts and steps.
+#[divan::bench(args = ["Llama-3.1-8B-Q4_K_M", "Qwen3-30B-A3B-Q4_K_M", "DeepSeek-R1-Q4_K_M", "DeepSeek-V4-Flash-MXFP4", "GLM-5-Q2_K"], sample_count = 1000)]
+fn one_estimate(bencher: divan::Bencher, name: &str) {
+    let workload = Workload::new(support::model(name));
+    let (settings, machine) = (support::settings("-c 32768 -ngl 999"), support::machine(&[24576]));
+    bencher.bench_local(|| estimate(black_box(&workload), &settings, &machine));
+}

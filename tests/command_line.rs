@@ -1,0 +1,121 @@
+//! The program as scripts use it: its JSON, its tables and its exit status.
+
+mod support;
+
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+use support::gguf_writer::Writer;
+
+const MODEL: &str = "Llama-3.1-8B-Q4_K_M";
+
+/// Runs `willfit SUBCOMMAND FILE ARGS`.
+fn willfit(subcommand: &str, args: &str) -> Output {
+    let dir = tempfile::tempdir().expect("a folder");
+    let file = support::model_file(dir.path(), MODEL);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_willfit"));
+    command.arg(subcommand).arg(file).args(args.split_whitespace()).output().expect("it runs")
+}
+
+fn answer(subcommand: &str, args: &str) -> Value {
+    let output = willfit(subcommand, &format!("--json {args}"));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).expect("it is JSON")
+}
+
+#[test]
+fn inspect_gives_the_published_figures() {
+    let facts = answer("inspect", "");
+    let expected = json!({
+        "architecture": "llama", "quantization": "Q4_K_M", "parameters": 8_030_261_312_u64, "tensor_count": 292,
+        "tensor_bytes": 4_912_898_304_u64, "layers": 32, "context_length": 131_072, "vocabulary": 128_256, "warnings": [],
+    });
+    for (field, value) in expected.as_object().expect("an object") {
+        assert_eq!(&facts[field], value, "{field}");
+    }
+}
+
+#[test]
+fn estimate_lists_the_host_and_every_gpu_and_pins_what_was_unset() {
+    let result = answer("estimate", "--gpu 24GiB --gpu rtx5080 --ram 32GB -- --temp 0.7");
+    let devices = result["devices"].as_array().expect("a list");
+    let field = |name: &str| devices.iter().map(|device| device[name].clone()).collect::<Value>();
+    assert_eq!(field("kind"), json!(["host", "gpu", "gpu"]));
+    assert_eq!(field("capacity"), json!([32_u64 << 30, 24_u64 << 30, 16_u64 << 30]));
+    for device in devices {
+        let parts = ["weights", "cache", "compute", "overhead"].map(|part| device[part].as_u64().expect("a size"));
+        assert_eq!(device["total"], parts.iter().sum::<u64>());
+    }
+    assert_eq!(
+        result["args"],
+        json!(["-c", "131072", "-ngl", "999", "-ts", "24576,16384", "--temp", "0.7", "--fit", "off"])
+    );
+    assert_eq!(
+        (&result["fits"], &result["approximate"], &result["warnings"]),
+        (&json!(true), &json!(false), &json!([]))
+    );
+}
+
+#[test]
+fn values_as_people_type_them_give_the_same_answer() {
+    let clean = answer("estimate", "--gpu 12288MiB -- -c 32768 -ctk q8_0");
+    let typed = answer("estimate", "--gpu 12gb -- --ctx_size=32K --cache-type-k Q8_0");
+    assert_eq!((&typed["devices"], &typed["args"]), (&clean["devices"], &clean["args"]));
+}
+
+#[test]
+fn an_unknown_flag_is_kept_with_a_warning() {
+    let result = answer("estimate", "--gpu none -- -c 4096 --sparkle 3");
+    assert_eq!(result["warnings"][0]["code"], "unknown-flag");
+    assert!(result["command"].as_str().is_some_and(|command| command.ends_with("--sparkle 3 --fit off")));
+}
+
+#[test]
+fn the_table_leads_with_the_verdict() {
+    let output = willfit("estimate", "--gpu 4GiB -- -c 8192");
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success());
+    assert!(
+        text.lines().nth(1).is_some_and(|line| line.starts_with("Does not fit: 4.00 GiB GPU is over by 1.")),
+        "{text}"
+    );
+}
+
+#[test]
+fn refusals_exit_with_1_and_wrong_calls_with_2() {
+    for (args, status, expected) in [
+        ("--gpu 8GiB -- -ctv q8_0 -fa off", 1, "needs flash attention. Use -fa on"),
+        ("--gpu 8GiB -- --no-mmap", 1, "--load-mode none"),
+        ("--gpu 8GiB -- -c lots", 1, "write it like 32768"),
+        ("--gpu 8GiB -- -c", 1, "needs a value"),
+        ("--gpu 24", 2, "a number and a unit"),
+        ("--gpu 4070", 2, "GeForce RTX 4070 SUPER"),
+        ("--gpu none --gpu 8GiB", 2, "--gpu none"),
+    ] {
+        let output = willfit("estimate", args);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(status), "{args}");
+        assert!(message.contains(expected) && output.stdout.is_empty(), "{args}: {message}");
+    }
+}
+
+#[test]
+fn hostile_names_stay_text() {
+    let (dir, mut header) = (tempfile::tempdir().expect("a folder"), support::header(MODEL));
+    header.metadata.insert("general.name".into(), willfit::format::Value::Text("\x1b[2Jgone".into()));
+    let file = dir.path().join("it's $(rm x).gguf");
+    Writer::default().write(&file, &header);
+    let run = |args: &[&str]| {
+        Command::new(env!("CARGO_BIN_EXE_willfit"))
+            .arg("estimate")
+            .arg(&file)
+            .args(args)
+            .output()
+            .expect("it runs")
+            .stdout
+    };
+    assert!(!run(&["--gpu", "none"]).contains(&0x1b));
+    let result: Value = serde_json::from_slice(&run(&["--gpu", "none", "--json"])).expect("it is JSON");
+    let words = result["command"].as_str().and_then(shlex::split).expect("it splits");
+    assert_eq!(words[2], file.to_string_lossy());
+}
