@@ -52,7 +52,14 @@ fn answer(command: Command) -> Result<String, Failure> {
 fn estimate(question: &Question) -> Result<String, Failure> {
     let machine = machine::resolve(&question.hardware)?;
     let flags = loader::parse_flags(Loader::llama_cpp(), &question.flags)?;
-    let workload = Workload::new(open::open(&Source::from_typed(&question.source))?);
+    let mut workload = Workload::new(open::open(&Source::from_typed(&question.source))?);
+    for named in &flags.companions {
+        let companion = open::open(&Source::from_typed(&named.source))?;
+        let (name, description) = (companion.file_name().to_owned(), companion.kind.description());
+        if workload.attach(companion, named.scale)? != named.role {
+            return Err(format!("{name} is {description}, so it cannot follow {}", named.role.flag()).into());
+        }
+    }
     let scenario = plan::Scenario { workload, settings: flags.settings, machine };
     let mut estimate = scenario.estimate()?;
     estimate.warnings.extend(flags.warnings);

@@ -2,6 +2,7 @@
 
 mod llamacpp;
 mod overhead;
+mod pairing;
 mod refusal;
 mod replay;
 mod result;
@@ -11,7 +12,7 @@ mod workload;
 pub use refusal::Refusal;
 pub use result::{Component, DeviceKind, DeviceUse, Estimate, HOST, LayerPlace, Usage};
 pub use verdict::{Outcome, Verdict};
-pub use workload::Workload;
+pub use workload::{Companion, Workload};
 
 use crate::hardware::Machine;
 use crate::loader::Settings;

@@ -2,23 +2,63 @@
 
 use std::sync::Arc;
 
+use super::{Refusal, pairing};
 use crate::hardware::Machine;
-use crate::loader::{Needs, Setting, Settings};
+use crate::loader::{CompanionRole, Needs, Setting, Settings};
 use crate::model::{Model, Network};
+
+const MAX_COMPANIONS: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct Workload {
     pub model: Arc<Model>,
+    companions: Vec<Companion>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Companion {
+    pub role: CompanionRole,
+    pub model: Arc<Model>,
+    /// How strongly an adapter or control vector applies, where the user said.
+    pub scale: Option<f64>,
 }
 
 impl Workload {
     pub fn new(model: impl Into<Arc<Model>>) -> Self {
-        Self { model: model.into() }
+        Self { model: model.into(), companions: Vec::new() }
+    }
+
+    pub fn companions(&self) -> &[Companion] {
+        &self.companions
+    }
+
+    pub fn companions_in(&self, role: CompanionRole) -> impl Iterator<Item = &Model> {
+        self.companions.iter().filter(move |companion| companion.role == role).map(|companion| &*companion.model)
+    }
+
+    /// Its kind gives its role; a language model is a draft. It replaces an earlier projector or draft, or itself.
+    pub fn attach(&mut self, model: impl Into<Arc<Model>>, scale: Option<f64>) -> Result<CompanionRole, Refusal> {
+        let model = model.into();
+        let role = pairing::role_beside(&self.model, &model)?;
+        let is_sole = matches!(role, CompanionRole::Projector | CompanionRole::Draft);
+        self.companions.retain(|old| old.role != role || !(is_sole || old.model.location == model.location));
+        if self.companions.len() >= MAX_COMPANIONS {
+            return Err(Refusal::new(format!(
+                "A model can have at most {MAX_COMPANIONS} companions. Remove one first."
+            )));
+        }
+        self.companions.push(Companion { role, model, scale });
+        Ok(role)
+    }
+
+    pub fn detach(&mut self, index: usize) {
+        self.companions.remove(index);
     }
 
     /// Whether `setting` means anything here. One that is set always does, so that it can be unset again.
     pub fn is_affected_by(&self, setting: &Setting, settings: &Settings, machine: &Machine) -> bool {
         let network = self.model.network();
+        let has = |role| self.companions_in(role).next().is_some();
         let has_gpu = !machine.gpus.is_empty();
         settings.is_set(&setting.id)
             || match setting.needs {
@@ -28,7 +68,21 @@ impl Workload {
                 Some(Needs::Experts) => has_gpu && network.is_some_and(Network::has_experts),
                 Some(Needs::Window) => network.is_some_and(Network::has_window),
                 Some(Needs::SetSlots) => settings.is_set("slots"),
-                Some(Needs::Projector | Needs::Draft) => false,
+                Some(Needs::Projector) => has(CompanionRole::Projector),
+                Some(Needs::Draft) => has(CompanionRole::Draft) || settings.is_set("spec_type"),
             }
+    }
+}
+
+/// Models never change once read, and are too large to compare in every frame.
+impl PartialEq for Workload {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.model, &other.model) && self.companions == other.companions
+    }
+}
+
+impl PartialEq for Companion {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.model, &other.model) && self.scale == other.scale
     }
 }

@@ -2,7 +2,7 @@
 
 use std::iter::Peekable;
 
-use super::{Kind, Loader, Setting, SettingError, SettingValue, Settings};
+use super::{CompanionRole, Kind, Loader, NamedCompanion, Setting, SettingError, SettingValue, Settings};
 use crate::warning::Warning;
 
 const MAX_ARGUMENTS: usize = 4096;
@@ -15,6 +15,8 @@ const MODEL_FLAGS: [&str; 11] =
 pub enum FlagError {
     #[error("{0} needs a value after it")]
     MissingValue(String),
+    #[error("{0} takes a file and a number, like adapter.gguf:0.5")]
+    Scale(String),
     #[error("{runtime} no longer accepts {flag}; write {replacement}")]
     Retired { runtime: String, flag: String, replacement: String },
     #[error("there are more than {MAX_ARGUMENTS} arguments; pass only the runtime's flags")]
@@ -26,6 +28,7 @@ pub enum FlagError {
 #[derive(Debug, Default)]
 pub struct ParsedFlags {
     pub settings: Settings,
+    pub companions: Vec<NamedCompanion>,
     pub warnings: Vec<Warning>,
 }
 
@@ -64,6 +67,9 @@ impl<'a, I: Iterator<Item = &'a str>> Parser<I> {
             let values =
                 (0..value_count).map(|_| self.value_of(&flag).map(str::to_owned)).collect::<Result<Vec<_>, _>>()?;
             self.parsed.settings.passed_through.extend([flag].into_iter().chain(values));
+        } else if let Some((role, is_scaled)) = CompanionRole::of_flag(&flag) {
+            let named = role.parse_files(self.value_of(&flag)?, is_scaled).ok_or(FlagError::Scale(flag))?;
+            self.parsed.companions.extend(named);
         } else if let Some(replacement) = self.loader.retired.get(&flag) {
             let runtime = format!("{} {}", self.loader.name, self.loader.version);
             return Err(FlagError::Retired { runtime, flag, replacement: replacement.clone() });

@@ -1,9 +1,11 @@
 //! Runtimes and their settings: one table each, which drives the window's controls, parsing and export.
 
+mod companion;
 mod flags;
 mod settings;
 mod table;
 
+pub use companion::{CompanionRole, NamedCompanion};
 pub use flags::{FlagError, ParsedFlags, parse_flags};
 pub use settings::{SettingError, SettingValue, Settings};
 pub use table::{Group, Kind, Loader, Needs, Setting};

@@ -10,8 +10,6 @@ mod quirks;
 mod recognise;
 mod role;
 
-use std::collections::HashSet;
-
 pub use blocks::*;
 pub use facts::Fact;
 pub use inventory::{Entry, Home, Movable};
@@ -32,6 +30,8 @@ pub struct Model {
     pub header: Header,
     pub kind: ModelKind,
     pub warnings: Vec<Warning>,
+    /// Sorted by the tensors' names.
+    by_name: Vec<TensorId>,
 }
 
 #[derive(Debug)]
@@ -57,9 +57,11 @@ pub enum ModelError {
 
 impl Model {
     pub fn new(location: String, header: Header, mut warnings: Vec<Warning>) -> Result<Self, ModelError> {
-        let mut names = HashSet::with_capacity(header.tensors.len());
-        if let Some(repeated) = header.tensors.iter().find(|tensor| !names.insert(tensor.name.as_str())) {
-            return Err(ModelError::RepeatedTensor(repeated.name.clone()));
+        let name = |id: TensorId| &header.tensors[id].name;
+        let mut by_name: Vec<TensorId> = (0..header.tensors.len()).collect();
+        by_name.sort_unstable_by_key(|&id| name(id));
+        if let Some(pair) = by_name.windows(2).find(|pair| name(pair[0]) == name(pair[1])) {
+            return Err(ModelError::RepeatedTensor(name(pair[0]).clone()));
         }
         warnings.extend(file_warnings(&header));
         let keys = Keys::new(&header.metadata);
@@ -70,7 +72,7 @@ impl Model {
             _ if header.tensors.is_empty() || !keys.has("block_count") => ModelKind::Other,
             _ => ModelKind::Language(Box::new(Network::new(&header, &mut warnings)?)),
         };
-        Ok(Self { location, header, kind, warnings })
+        Ok(Self { location, header, kind, warnings, by_name })
     }
 
     pub fn network(&self) -> Option<&Network> {
@@ -82,6 +84,11 @@ impl Model {
 
     pub fn tensors(&self) -> &[Tensor] {
         &self.header.tensors
+    }
+
+    pub fn tensor_named(&self, name: &str) -> Option<TensorId> {
+        let place = self.by_name.binary_search_by_key(&name, |&id| &self.header.tensors[id].name).ok()?;
+        Some(self.by_name[place])
     }
 
     pub fn keys(&self) -> Keys<'_> {

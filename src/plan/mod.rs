@@ -16,7 +16,7 @@ use crate::hardware::Machine;
 use crate::loader::Settings;
 
 /// Everything that one estimate depends on.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Scenario {
     pub workload: Workload,
     pub settings: Settings,
@@ -30,15 +30,6 @@ impl Scenario {
 
     fn estimate_with(&self, settings: &Settings) -> Result<Estimate, Refusal> {
         estimate::estimate(&self.workload, settings, &self.machine)
-    }
-}
-
-impl PartialEq for Scenario {
-    fn eq(&self, other: &Self) -> bool {
-        // Models never change once read, and are too large to compare in every frame.
-        Arc::ptr_eq(&self.workload.model, &other.workload.model)
-            && self.settings == other.settings
-            && self.machine == other.machine
     }
 }
 

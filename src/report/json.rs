@@ -37,7 +37,7 @@ pub fn estimate(workload: &Workload, estimate: &Estimate) -> Value {
         "devices": estimate.devices,
         "components": estimate.components,
         "speed": { "generation": null, "prompt": null },
-        "args": command::args(estimate),
+        "args": command::args(workload, estimate),
         "command": command::line(workload, estimate),
         "approximate": estimate.is_approximate(),
         "assumptions": estimate.assumptions,

@@ -1,0 +1,55 @@
+//! Whether a file can be loaded beside a model, and as what.
+
+use super::Refusal;
+use crate::format::Tensor;
+use crate::loader::CompanionRole;
+use crate::model::{Model, ModelKind, TensorId};
+
+/// The two low-rank factors that change one of the model's tensors.
+pub type LoraUpdate<'a> = (TensorId, &'a Tensor, &'a Tensor);
+
+pub fn role_beside(model: &Model, companion: &Model) -> Result<CompanionRole, Refusal> {
+    let (name, width) = (companion.file_name(), model.network().map(|network| network.width));
+    let Some(width) = width else {
+        return Err(Refusal::new(format!("Open a language model first, and then add {name} to it.")));
+    };
+    match companion.kind {
+        ModelKind::Language(_) => Ok(CompanionRole::Draft),
+        ModelKind::Projector => Ok(CompanionRole::Projector),
+        ModelKind::Adapter => lora_updates(model, companion).map(|_| CompanionRole::Adapter),
+        ModelKind::ControlVector if companion.tensors().iter().all(|direction| direction.elements() == width) => {
+            Ok(CompanionRole::ControlVector)
+        }
+        ModelKind::ControlVector => Err(made_for_another(companion, "its directions are of another width")),
+        ModelKind::Other => {
+            Err(Refusal::new(format!("{name} is no projector, draft model, LoRA adapter or control vector.")))
+        }
+    }
+}
+
+pub fn lora_updates<'a>(model: &Model, adapter: &'a Model) -> Result<Vec<LoraUpdate<'a>>, Refusal> {
+    if adapter.architecture() != model.architecture() {
+        return Err(made_for_another(adapter, &format!("its architecture is {}", adapter.architecture())));
+    }
+    let update = |(down, target): (&'a Tensor, &str)| {
+        let up = adapter.tensor_named(&format!("{target}.lora_b")).map(|id| &adapter.tensors()[id]);
+        let fits = |id: &TensorId, up: &Tensor| {
+            let base = &model.tensors()[*id];
+            // The embedding table's factors are stored the other way round.
+            let sides =
+                if target.ends_with("token_embd.weight") { [up.dim(1), down.dim(1)] } else { [down.dim(0), up.dim(1)] };
+            sides == [base.dim(0), base.dim(1)]
+        };
+        let pair = model.tensor_named(target).zip(up).filter(|(id, up)| fits(id, up));
+        pair.map(|(id, up)| (id, down, up))
+            .ok_or_else(|| made_for_another(adapter, &format!("it does not match {target}")))
+    };
+    adapter.tensors().iter().filter_map(|down| Some((down, down.name.strip_suffix(".lora_a")?))).map(update).collect()
+}
+
+fn made_for_another(companion: &Model, evidence: &str) -> Refusal {
+    Refusal::new(format!(
+        "{} was made for another model: {evidence}. Use one made for this model.",
+        companion.file_name()
+    ))
+}
