@@ -37,7 +37,7 @@ fn inspect_gives_the_published_figures() {
 
 #[test]
 fn estimate_lists_the_host_and_every_gpu_and_pins_what_was_unset() {
-    let result = answer("estimate", "--gpu 24GiB --gpu rtx5080 --ram 32GB -- --temp 0.7");
+    let result = answer("estimate", "--gpu 24GiB --gpu rtx4080super --ram 32GB -- --temp 0.7");
     let devices = result["devices"].as_array().expect("a list");
     let field = |name: &str| devices.iter().map(|device| device[name].clone()).collect::<Value>();
     assert_eq!(field("kind"), json!(["host", "gpu", "gpu"]));

@@ -1,6 +1,7 @@
 //! The one result behind every number, bar, curve, verdict and command.
 
 use std::iter::Sum;
+use std::ops::AddAssign;
 
 use serde::Serialize;
 
@@ -132,6 +133,12 @@ impl DeviceUse {
 impl Usage {
     pub fn total(&self) -> u64 {
         sum([self.weights, self.cache, self.compute])
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        *self = [*self, other].into_iter().sum();
     }
 }
 

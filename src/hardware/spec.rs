@@ -1,7 +1,7 @@
-//! Hardware as typed: `NAME`, `NAME:SIZE` or `SIZE`.
+//! Hardware as typed: `NAME`, `NAME:SIZE` or `SIZE`, after `rpc:` for a GPU in another machine.
 
 use super::catalogue::{self, Device};
-use super::{Backend, Gpu, Ram};
+use super::{Backend, Gpu, GpuMemory, Ram, default_share};
 use crate::text::unwrapped;
 use crate::units::{UnitError, parse_size};
 
@@ -19,7 +19,8 @@ pub enum HardwareError {
 
 /// The GPU and, where it has unified memory of a known size, the machine's RAM that goes with it.
 pub fn parse_gpu(text: &str, backend: Option<Backend>) -> Result<(Gpu, Option<Ram>), HardwareError> {
-    let (device, bytes) = parse_device(text, catalogue::gpus)?;
+    let remote = unwrapped(text).split_once(':').filter(|(prefix, _)| prefix.eq_ignore_ascii_case("rpc"));
+    let (device, bytes) = parse_device(remote.map_or(text, |(_, rest)| rest), catalogue::gpus)?;
     let size = bytes.unwrap_or_default();
     let mut gpu = device.map_or_else(|| Gpu::of_size(size), |device| device.to_gpu(size));
     gpu.backend = backend.unwrap_or(gpu.backend);
@@ -30,6 +31,11 @@ pub fn parse_gpu(text: &str, backend: Option<Backend>) -> Result<(Gpu, Option<Ra
             asked: gpu.backend.label(),
             offered: offered.join(", "),
         });
+    }
+    if remote.is_some() {
+        // Another machine's unified memory is not this one's RAM.
+        let own = if gpu.shares_ram() { default_share(gpu.backend, size) } else { size };
+        (gpu.remote, gpu.memory) = (true, GpuMemory::Dedicated(own));
     }
     let pool = bytes.filter(|_| gpu.shares_ram()).map(|bytes| ram(device, bytes));
     Ok((gpu, pool))

@@ -5,6 +5,7 @@ pub mod gguf_writer;
 
 use std::path::{Path, PathBuf};
 
+use willfit::estimate::{Estimate, Workload};
 use willfit::format::{Header, outline};
 use willfit::hardware::{Gpu, Machine, Ram};
 use willfit::loader::{Loader, Settings, parse_flags};
@@ -39,4 +40,25 @@ pub fn machine(gpus_mib: &[u64]) -> Machine {
 pub fn settings(flags: &str) -> Settings {
     let args: Vec<String> = flags.split_whitespace().map(str::to_owned).collect();
     parse_flags(Loader::llama_cpp(), &args).expect("the flags are valid").settings
+}
+
+pub fn estimate(name: &str, gpus_mib: &[u64], flags: &str) -> Estimate {
+    willfit::estimate::estimate(&Workload::new(model(name)), &settings(flags), &machine(gpus_mib))
+        .expect("the settings are valid")
+}
+
+pub fn warning_codes(estimate: &Estimate) -> Vec<&str> {
+    estimate.warnings.iter().map(|warning| warning.code).collect()
+}
+
+/// Weights, cache and compute buffer of one device.
+pub fn buffers(estimate: &Estimate, device: usize) -> [u64; 3] {
+    let usage = estimate.devices[device].usage;
+    [usage.weights, usage.cache, usage.compute]
+}
+
+/// To within 1 MiB each.
+#[track_caller]
+pub fn assert_near(actual: [u64; 3], measured: [u64; 3]) {
+    assert!(actual.iter().zip(measured).all(|(a, b)| a.abs_diff(b) <= MIB), "{actual:?} is not {measured:?}");
 }

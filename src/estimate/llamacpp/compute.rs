@@ -15,7 +15,7 @@ pub fn reserve(context: &Context, device_count: usize) -> Compute {
         && run.gpu_layers > context.network.layers.len() as u64
         && run.offloads_cache
         && run.overrides.is_empty()
-        && !context.has_expert_cache;
+        && run.expert_cache == 0;
 
     // The runtime tries each fused kernel on one token a slot, and drops those that land on another device.
     let generation = Batch { tokens: run.slots, outputs: run.slots };

@@ -1,5 +1,7 @@
 //! Which GPUs a run uses, in what order, and each one's share of the layers.
 
+use std::borrow::Cow;
+
 use crate::estimate::Refusal;
 use crate::estimate::replay::{Device, HOST};
 use crate::hardware::{Backend, Gpu, Machine};
@@ -55,8 +57,9 @@ impl Devices {
             gpus = vec![*gpus.get(main as usize).ok_or_else(missing)?];
         }
         let used = || gpus.iter().map(|&device| gpu_of(machine, device));
+        let default_share = |gpu| if mode == SplitMode::Tensor { 1 } else { machine.free_memory_of(gpu) / MIB };
         Ok(Self {
-            shares: shares(settings, used().map(|gpu| machine.free_memory_of(gpu)).collect())?,
+            shares: shares(settings, used().map(default_share).collect())?,
             mode,
             helper: gpus
                 .iter()
@@ -83,7 +86,8 @@ impl Devices {
         let bounds: Vec<f32> = bounds.collect();
         let on_gpus = (0..offloaded).map(|layer| {
             let passed = bounds.partition_point(|&bound| bound <= layer as f32 / offloaded as f32);
-            self.gpus[passed.min(self.gpus.len() - 1)]
+            // Split by tensor, the GPUs are planned as one.
+            self.gpus[if self.mode == SplitMode::Tensor { 0 } else { passed.min(self.gpus.len() - 1) }]
         });
         std::iter::repeat_n(HOST, count - offloaded).chain(on_gpus).collect()
     }
@@ -92,6 +96,15 @@ impl Devices {
     pub fn split_flag(&self) -> String {
         self.shares.iter().map(f32::to_string).collect::<Vec<_>>().join(",")
     }
+}
+
+/// Where `--rpc` names servers but no GPU is marked as remote, they are the first GPUs, as the runtime orders them.
+pub fn with_rpc_servers<'a>(machine: &'a Machine, settings: &Settings) -> Cow<'a, Machine> {
+    let (mut machine, servers) = (Cow::Borrowed(machine), settings.items("rpc").count());
+    if servers > 0 && !machine.gpus.iter().any(|gpu| gpu.remote) {
+        machine.to_mut().gpus.iter_mut().take(servers).for_each(|gpu| gpu.remote = true);
+    }
+    machine
 }
 
 pub fn gpu_of(machine: &Machine, device: Device) -> &Gpu {
@@ -124,16 +137,16 @@ fn default_order(machine: &Machine) -> Vec<Device> {
     gpus
 }
 
-fn shares(settings: &Settings, free_bytes: Vec<u64>) -> Result<Vec<f32>, Refusal> {
+fn shares(settings: &Settings, defaults: Vec<u64>) -> Result<Vec<f32>, Refusal> {
     let text = settings.text("tensor_split").unwrap_or_default();
     let parse = |share: &str| share.trim().parse::<f32>().ok().filter(|share| (0.0..=1e12).contains(share));
     let given: Option<Vec<f32>> = text.split([',', '/']).filter(|share| !share.is_empty()).map(parse).collect();
     let mut shares = given.ok_or_else(|| {
         Refusal::new(format!("The split \"{text}\" is not a list of numbers such as 3,1.")).unset("tensor_split")
     })?;
-    shares.resize(free_bytes.len(), 0.0);
+    shares.resize(defaults.len(), 0.0);
     if shares.iter().all(|&share| share == 0.0) {
-        shares = free_bytes.into_iter().map(|bytes| (bytes / MIB).max(1) as f32).collect();
+        shares = defaults.into_iter().map(|share| share.max(1) as f32).collect();
     }
     Ok(shares)
 }

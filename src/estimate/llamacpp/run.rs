@@ -6,7 +6,8 @@ use crate::estimate::Refusal;
 use crate::format::TensorType;
 use crate::hardware::Machine;
 use crate::loader::Settings;
-use crate::model::Network;
+use crate::model::{Network, Role};
+use crate::units::MIB;
 
 /// Caches are allocated in steps of this many tokens.
 pub const CELL_STEP: u64 = 256;
@@ -37,6 +38,7 @@ pub struct Run {
     pub shares_cache: bool,
     /// The context that one slot can use.
     pub slot_context: u64,
+    pub batch: u64,
     pub micro_batch: u64,
     /// How many tokens of a batch may have logits or embeddings.
     pub max_outputs: u64,
@@ -48,6 +50,8 @@ pub struct Run {
     /// `None` when serving text.
     pub embeddings: Option<Pooling>,
     pub repacks: bool,
+    /// Bytes of VRAM for experts that live in RAM.
+    pub expert_cache: u64,
     /// Extra copies of the recurrent state, for taking back drafted tokens.
     pub rollbacks: u64,
     pub loads_prediction_layers: bool,
@@ -72,7 +76,7 @@ impl Run {
             let reason = format!("A batch of {batch} cannot hold one token from each of {slots} slots.");
             return Err(Refusal::new(reason).count("slots", batch));
         }
-        let has_encoder = network.layers[0].parts.has(crate::model::Role::CrossQuery);
+        let has_encoder = network.layers[0].parts.has(Role::CrossQuery);
         let cache_type = |id| settings.text(id).and_then(TensorType::from_name).unwrap_or(TensorType::F16);
         let mut run = Self {
             overrides: Overrides::resolve(settings, machine, &devices)?,
@@ -90,7 +94,9 @@ impl Run {
             offloads_cache: settings.is_on("kv_offload"),
             full_window: settings.is_on("swa_full"),
             embeddings,
+            batch,
             repacks: settings.is_on("repack"),
+            expert_cache: settings.count("moe_cache_mib").unwrap_or(0) * MIB,
             rollbacks: 0,
             loads_prediction_layers: false,
         };

@@ -47,7 +47,6 @@ pub struct Context<'a> {
     pub adapters: &'a [(TensorId, &'a Tensor, &'a Tensor)],
     /// It runs the model's first prediction layer in place of the main layers.
     pub is_prediction: bool,
-    pub has_expert_cache: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -1,0 +1,85 @@
+//! Each device's account: every component's buffers, the overhead, and what it has room for.
+
+use super::cache::Cache;
+use super::instance::Loaded;
+use super::placement::is_repacked;
+use crate::estimate::replay::HOST;
+use crate::estimate::{Component, DeviceKind, DeviceUse, Usage, overhead};
+use crate::hardware::Machine;
+use crate::loader::Settings;
+use crate::model::{Home, Role};
+use crate::units::{GIB, MIB, product, sum};
+
+/// Left to itself, the runtime reads only tables larger than this from disk.
+const AUTO_LAZY_BYTES: u64 = 4 * GIB;
+
+pub fn device_uses(
+    components: &[Component],
+    main: &Loaded,
+    cache: &Cache,
+    settings: &Settings,
+    machine: &Machine,
+) -> Vec<DeviceUse> {
+    let usage_of = |device: usize| components.iter().map(|component| component.by_device[device]).sum::<Usage>();
+    let gpus = machine.gpus.iter().enumerate().map(|(index, gpu)| {
+        let usage = usage_of(index + 1);
+        let kind = if gpu.remote { DeviceKind::Rpc } else { DeviceKind::Gpu };
+        DeviceUse::new(
+            gpu.name.clone(),
+            kind,
+            usage,
+            overhead::of_gpu(gpu, usage.total() > 0),
+            machine.free_memory_of(gpu),
+        )
+    });
+    let gpus: Vec<DeviceUse> = gpus.collect();
+    let overhead = overhead::of_host(main.network.vocabulary, main.run.slots, &machine.gpus);
+    let capacity = machine.ram.bytes.saturating_sub(machine.ram.in_use);
+    let mut host = DeviceUse::new("RAM".to_owned(), DeviceKind::Host, usage_of(0), overhead, capacity);
+    let sharing = gpus.iter().zip(&machine.gpus).filter(|(_, gpu)| gpu.shares_ram());
+    host.shared_with_gpus = sum(sharing.map(|(used, _)| used.total));
+    host.lazy = lazy_bytes(main, settings);
+    host.mapped = mapped_bytes(main, settings).max(host.lazy);
+    host.may_grow = growth(main, cache, settings);
+    host.fits = host.spare() >= 0;
+    [host].into_iter().chain(gpus).collect()
+}
+
+fn lazy_bytes(main: &Loaded, settings: &Settings) -> u64 {
+    let table = main.network.shared[Role::PerLayerEmbedding].weight.filter(|_| main.network.quirks.lazy_tables);
+    let bytes = table.filter(|&id| main.placement.tensors[id] == Some(HOST)).map_or(0, |id| main.tensors[id].bytes);
+    match settings.text("lazy_mode") {
+        Some("on") => bytes,
+        Some("auto") if bytes > AUTO_LAZY_BYTES => bytes,
+        _ => 0,
+    }
+}
+
+/// Locked weights cannot be paged out, and repacked ones are copies.
+fn mapped_bytes(main: &Loaded, settings: &Settings) -> u64 {
+    if !matches!(settings.text("load_mode"), Some("auto" | "mmap")) {
+        return 0;
+    }
+    let placed = main.tensors.iter().zip(&main.placement.tensors).zip(&main.network.entries);
+    let mapped = placed.filter(|((tensor, device), entry)| {
+        **device == Some(HOST) && (entry.home == Home::Input || !is_repacked(tensor, &main.run))
+    });
+    sum(mapped.map(|((tensor, _), _)| tensor.bytes))
+}
+
+/// The server's prompt cache, and its checkpoints of what cannot be rolled back: windows and recurrent state.
+fn growth(main: &Loaded, cache: &Cache, settings: &Settings) -> u64 {
+    let run = &main.run;
+    if run.embeddings.is_some() || main.network.quirks.cacheless {
+        return 0;
+    }
+    let checkpoint = main.network.layers.iter().zip(&cache.layers).map(|(layer, cached)| {
+        let window = layer.attention.as_ref().and_then(|attention| attention.window).filter(|_| !run.full_window);
+        let stores = [cached.keys, cached.values].into_iter().flatten();
+        let windowed =
+            stores.map(|store| store.kind.bytes_for(product([store.row, window.unwrap_or(0).min(store.cells)])));
+        sum(windowed) + cached.state_bytes / (run.slots * (1 + run.rollbacks))
+    });
+    let checkpoints = product([sum(checkpoint), settings.count("checkpoints").unwrap_or(0), run.slots]);
+    sum([checkpoints, settings.count("cache_ram").unwrap_or(0) * MIB])
+}

@@ -1,0 +1,151 @@
+//! Drafting tokens ahead: with a second model, with the model's own prediction layers, or from n-grams.
+
+use super::instance::Loaded;
+use super::run::Run;
+use crate::estimate::{Refusal, Usage, Workload};
+use crate::hardware::Machine;
+use crate::loader::{CompanionRole, Loader, SettingValue, Settings};
+use crate::model::{Model, Network, Role};
+use crate::warning::Warning;
+
+/// A draft may have this many tokens more or fewer than the model.
+const VOCABULARY_SLACK: u64 = 128;
+/// The default length of a draft from the n-gram maps.
+const NGRAM_TOKENS: u64 = 48;
+
+/// Each setting of the draft, and the main setting that it stands in for.
+const CACHE_SETTINGS: [(&str, &str); 2] =
+    [("draft_cache_type_k", "cache_type_k"), ("draft_cache_type_v", "cache_type_v")];
+const PLACEMENT_SETTINGS: [(&str, &str); 4] = [
+    ("draft_gpu_layers", "gpu_layers"),
+    ("draft_override_tensor", "override_tensor"),
+    ("draft_cpu_moe", "cpu_moe"),
+    ("draft_n_cpu_moe", "n_cpu_moe"),
+];
+
+pub struct Speculation<'a> {
+    draft: Option<&'a Model>,
+    /// Where a draft is given but no kind of speculation. Without one the runtime would load the draft and not use it.
+    pub implied_kind: Option<&'static str>,
+    /// The most tokens that are drafted at a time.
+    tokens: u64,
+    uses_prediction_layers: bool,
+    /// Rejected tokens are taken back from copies of the recurrent state, not from checkpoints.
+    rollbacks: u64,
+}
+
+impl<'a> Speculation<'a> {
+    pub fn resolve(workload: &'a Workload, settings: &Settings) -> Result<Self, Refusal> {
+        let draft = workload.companions_in(CompanionRole::Draft).next();
+        let drafted = settings.count("draft_tokens").unwrap_or(0);
+        let implied_kind = draft.and_then(Model::network).filter(|_| !settings.is_set("spec_type"));
+        let implied_kind = implied_kind.map(|network| if can_predict(network) { "draft-mtp" } else { "draft-simple" });
+        let mut speculation = Self { draft, implied_kind, tokens: 0, uses_prediction_layers: false, rollbacks: 0 };
+        for kind in settings.items("spec_type").chain(implied_kind) {
+            let (tokens, rollbacks) = match kind {
+                "none" => (0, 0),
+                "draft-simple" => (drafted, 0),
+                "draft-mtp" | "draft-eagle3" | "draft-dflash" | "draft-dspark" => (drafted, drafted),
+                "ngram-simple" | "ngram-map-k" | "ngram-map-k4v" => (NGRAM_TOKENS, 0),
+                "ngram-mod" => (settings.count("ngram_mod_tokens").unwrap_or(0), 0),
+                "ngram-cache" => (8, 0),
+                _ => {
+                    return Err(Refusal::new(format!(
+                        "\"{kind}\" is no kind of speculation, such as draft-mtp or ngram-mod."
+                    ))
+                    .unset("spec_type"));
+                }
+            };
+            speculation.tokens = speculation.tokens.max(tokens);
+            speculation.rollbacks = speculation.rollbacks.max(rollbacks);
+            speculation.uses_prediction_layers |= kind == "draft-mtp";
+        }
+        Ok(speculation)
+    }
+
+    /// The main model checks every drafted token, so it needs more logits and perhaps more state.
+    pub fn adjust(&self, network: &Network, run: &mut Run) {
+        run.max_outputs = run.max_outputs.max(run.batch.min(run.slots * (1 + self.tokens)));
+        run.rollbacks = if network.quirks.rolls_back { self.rollbacks } else { 0 };
+        run.loads_prediction_layers = self.uses_prediction_layers && can_predict(network);
+    }
+
+    /// `None` where nothing but the main model is loaded.
+    pub fn usage(
+        &self,
+        main: &Loaded,
+        settings: &Settings,
+        machine: &Machine,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Option<Vec<Usage>>, Refusal> {
+        let draft = self.draft.and_then(|draft| Some((draft, draft.network()?)));
+        if draft.is_none() && !self.uses_prediction_layers {
+            return Ok(None);
+        }
+        let network = draft.map_or(main.network, |(_, network)| network);
+        if self.uses_prediction_layers && !can_predict(network) {
+            return Err(
+                Refusal::new("This model has no prediction layers that llama.cpp can draft with.").unset("spec_type")
+            );
+        }
+        let mut run = Run::resolve(network, &self.draft_settings(settings, &main.run), machine).map_err(for_draft)?;
+        run.loads_prediction_layers = self.uses_prediction_layers;
+        let Some((draft, _)) = draft else {
+            return Ok(Some(main.prediction_instance(&run, &vec![0; main.device_count]).by_device));
+        };
+        warnings.extend(
+            draft.warnings.iter().map(|it| Warning { message: format!("Draft model: {}", it.message), ..it.clone() }),
+        );
+        if network.vocabulary.abs_diff(main.network.vocabulary) > VOCABULARY_SLACK {
+            let message = "The draft model's vocabulary differs from the model's. llama.cpp loads it but cannot draft with it; choose a draft of the same family.";
+            warnings.push(Warning::new("draft-vocabulary", message));
+        }
+        let loaded = Loaded::new(network, draft.tensors(), run, main.device_count).map_err(for_draft)?;
+        let instance = if self.uses_prediction_layers {
+            loaded.prediction_instance(&loaded.run, &loaded.weights())
+        } else {
+            loaded.main_instance(&[])
+        };
+        Ok(Some(instance.by_device))
+    }
+
+    fn draft_settings(&self, settings: &Settings, main: &Run) -> Settings {
+        let mut draft = settings.with_count("context", main.context());
+        let own = |id: &str| {
+            let values =
+                settings.chosen().iter().filter(|(setting, _)| setting.id == id).map(|(_, value)| value.clone());
+            values.reduce(|first, next| SettingValue::Text(format!("{first},{next}")))
+        };
+        let placement = if self.draft.is_some() { &PLACEMENT_SETTINGS[..] } else { &[] };
+        for (draft_id, id) in CACHE_SETTINGS.iter().chain(placement) {
+            draft.set(id, own(draft_id));
+        }
+        for id in ["embeddings", "reranking", "moe_cache_mib"].into_iter().chain(self.draft.map(|_| "n_cpu_ffn")) {
+            draft.set(id, None);
+        }
+        if let Some(tokens) = settings.count("draft_micro_batch") {
+            draft.set_count("micro_batch", tokens);
+        }
+        if let Some(devices) = own("draft_devices").filter(|_| self.draft.is_some()) {
+            if devices.items().count() == 1 {
+                draft.set("split_mode", None);
+            }
+            draft.set("devices", Some(devices));
+        }
+        draft
+    }
+}
+
+fn can_predict(network: &Network) -> bool {
+    let first = network.layers.get(network.main_layers().len());
+    network.quirks.drafts && first.is_some_and(|layer| layer.parts.has(Role::PredictionJoin))
+}
+
+/// The same refusal, about the draft's own setting.
+fn for_draft(refusal: Refusal) -> Refusal {
+    let nearest = refusal.nearest.map(|(id, value)| {
+        let own = Loader::llama_cpp().settings.iter().find(|setting| setting.id.strip_prefix("draft_") == Some(id));
+        (own.map_or(id, |setting| setting.id.as_str()), value)
+    });
+    Refusal { reason: format!("For the draft: {}", refusal.reason), nearest }
+}
