@@ -2,6 +2,7 @@
 
 use super::pass::{Batch, Context, Kernel, Kernels};
 use super::run::Flash;
+use crate::estimate::replay::Schedule;
 
 pub struct Compute {
     pub bytes: Vec<u64>,
@@ -11,28 +12,33 @@ pub struct Compute {
 
 pub fn reserve(context: &Context, device_count: usize) -> Compute {
     let run = context.run;
-    let is_pipeline = run.devices.can_pipeline
-        && run.gpu_layers > context.network.layers.len() as u64
-        && run.offloads_cache
-        && run.overrides.is_empty()
-        && run.expert_cache == 0;
-
-    // The runtime tries each fused kernel on one token a slot, and drops those that land on another device.
-    let generation = Batch { tokens: run.slots, outputs: run.slots };
-    let mut kernels = Kernels::all(run.flash != Flash::Off);
-    let trial = loop {
-        let (schedule, misplaced) = context.trace(generation, kernels);
-        match misplaced.into_iter().filter(|&kernel| kernels.is_optional(kernel, run)).min() {
-            Some(kernel) => kernels = kernels.without(kernel),
-            None => break schedule,
-        }
-    };
+    let is_all_on_gpus =
+        run.gpu_layers > context.network.layers.len() as u64 && run.offloads_cache && run.overrides.is_empty();
+    let is_pipeline = is_all_on_gpus && run.devices.can_pipeline && run.expert_cache == 0;
+    let sizes = |schedule: Schedule| schedule.buffer_sizes(device_count, is_pipeline);
     let tokens = run.micro_batch.min(run.context());
     let prompt = Batch { tokens: tokens.next_multiple_of(run.slots), outputs: tokens.min(run.max_outputs) };
-    let for_prompt = context.trace(prompt, kernels).0.buffer_sizes(device_count, is_pipeline);
-    let for_generation = trial.buffer_sizes(device_count, is_pipeline);
-    Compute {
-        bytes: for_prompt.into_iter().zip(for_generation).map(|(a, b)| a.max(b)).collect(),
-        lost_flash: run.flash == Flash::Auto && !kernels.has(Kernel::FlashAttention),
+
+    // With nothing split between host and GPU, generating runs the same steps in the same places, only smaller.
+    let (bytes, kernels) = if is_all_on_gpus || run.devices.gpus.is_empty() {
+        let (schedule, kernels) = settle_kernels(context, prompt);
+        (sizes(schedule), kernels)
+    } else {
+        let (generation, kernels) = settle_kernels(context, Batch { tokens: run.slots, outputs: run.slots });
+        let both = sizes(generation).into_iter().zip(sizes(context.trace(prompt, kernels).0));
+        (both.map(|(generation, prompt)| generation.max(prompt)).collect(), kernels)
+    };
+    Compute { bytes, lost_flash: run.flash == Flash::Auto && !kernels.has(Kernel::FlashAttention) }
+}
+
+/// The runtime tries each fused kernel, and drops those that land on another device than their layer.
+fn settle_kernels(context: &Context, batch: Batch) -> (Schedule, Kernels) {
+    let mut kernels = Kernels::all(context.run.flash != Flash::Off);
+    loop {
+        let (schedule, misplaced) = context.trace(batch, kernels);
+        match misplaced.into_iter().filter(|&kernel| kernels.is_optional(kernel, context.run)).min() {
+            Some(kernel) => kernels = kernels.without(kernel),
+            None => return (schedule, kernels),
+        }
     }
 }

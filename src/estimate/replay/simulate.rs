@@ -13,7 +13,9 @@ const NONE: u32 = u32::MAX;
 impl Schedule {
     /// The compute buffer of each device.
     pub fn buffer_sizes(self, device_count: usize, is_pipeline: bool) -> Vec<u64> {
-        let states = vec![State::default(); self.0.nodes.len()];
+        // Room for the copies too.
+        let mut states = Vec::with_capacity(self.0.nodes.capacity());
+        states.resize(self.0.nodes.len(), State::default());
         let mut simulation = Simulation {
             graph: self.0,
             states,
@@ -38,11 +40,13 @@ struct State {
     /// For a step, where its stretch on one device begins among the steps.
     stretch: u32,
     span: Option<Span>,
+    /// For the last step of a fusion, the first of its entries among the holds.
+    hold: u32,
 }
 
 impl Default for State {
     fn default() -> Self {
-        Self { readers: 0, copy: NONE, stretch: NONE, span: None }
+        Self { readers: 0, copy: NONE, stretch: NONE, span: None, hold: NONE }
     }
 }
 
@@ -57,7 +61,7 @@ struct Simulation {
     graph: Graph,
     states: Vec<State>,
     transfers: Vec<Transfer>,
-    /// A step, and a value that must live until it has run; sorted.
+    /// A value that must live until some step has run, and the next entry for that step.
     holds: Vec<(u32, u32)>,
     arenas: Vec<Arena>,
 }
@@ -112,11 +116,11 @@ impl Simulation {
             let is_fused =
                 device != Some(HOST) && stretch(fusion.last) != NONE && stretch(fusion.first) == stretch(fusion.last);
             if let Some(held) = self.local(fusion.held, device).filter(|_| is_fused) {
-                self.holds.push((fusion.last, held));
+                let next = std::mem::replace(&mut self.states[fusion.last as usize].hold, self.holds.len() as u32);
+                self.holds.push((held, next));
                 self.expect_read(held);
             }
         }
-        self.holds.sort_unstable();
     }
 
     /// In a pipeline, inputs and copies have fixed places outside the arena. Returns their size on each device.
@@ -148,10 +152,10 @@ impl Simulation {
             for read in self.graph.nodes[step as usize].reads.clone() {
                 self.finish_read(self.graph.reads[read as usize]);
             }
-            let mut hold = self.holds.partition_point(|&(last, _)| last < step);
-            while let Some(&(_, held)) = self.holds.get(hold).filter(|(last, _)| *last == step) {
+            let mut hold = self.states[step as usize].hold;
+            while let Some(&(held, next)) = self.holds.get(hold as usize) {
                 self.finish_read(held);
-                hold += 1;
+                hold = next;
             }
         }
     }
