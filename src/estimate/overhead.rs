@@ -31,9 +31,9 @@ pub fn of_gpu(gpu: &Gpu, is_used: bool) -> Overhead {
 
 /// The process with its tokenizer and logits, and the GPU driver's libraries.
 pub fn of_host(vocabulary: u64, logit_rows: u64, gpus: &[Gpu]) -> Overhead {
-    const BYTES_PER_TOKEN: u64 = 600;
+    const BYTES_PER_TOKEN: u64 = 350;
     let has_large_driver =
         gpus.iter().any(|gpu| !gpu.remote && matches!(gpu.backend, Backend::Cuda | Backend::Rocm | Backend::Sycl));
-    let process = if has_large_driver { mib(400, 400) } else { mib(60, 150) };
+    let process = if has_large_driver { mib(400, 400) } else { mib(75, 150) };
     Overhead { bytes: process.bytes + vocabulary * (BYTES_PER_TOKEN + 4 * logit_rows), ..process }
 }
