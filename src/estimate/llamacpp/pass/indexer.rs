@@ -18,7 +18,12 @@ impl Pass<'_> {
         };
         let parts = &self.context.network.layers[index].parts;
         let keys = self.normalize(parts[Role::IndexKeyNorm], self.project(parts[Role::IndexKey], input));
-        let rotate = self.rotation(store);
+        // These are rotated head by head, so only the number of heads decides whether a GPU helps.
+        let matrix = self.weight(store.device, store.rotation_bytes());
+        let rotate = |heads: Temp| {
+            let count = heads.len / self.batch.tokens / indexer.key_size;
+            self.pin(self.fresh(heads.len, &[matrix, heads]), self.device_for(store.device, count))
+        };
         self.write_index_keys(store, rotate(self.rotary(self.reshaped(keys))));
         let chosen = self.best_of_index(index, indexer, store, input, rotate(self.index_queries(index, narrow)));
         self.carried.set(Some(chosen));

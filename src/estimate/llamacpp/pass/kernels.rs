@@ -6,17 +6,19 @@ use crate::estimate::llamacpp::run::{Flash, Run};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kernel {
     FlashAttention,
+    /// Flash attention over only each slot's own rows of a shared cache.
+    SlotRows,
     StreamsIn,
     StreamsOut,
     SparseMask,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Kernels([bool; 4]);
+pub struct Kernels([bool; 5]);
 
 impl Kernels {
     pub fn all(flash_attention: bool) -> Self {
-        Self([flash_attention, true, true, true])
+        Self([flash_attention, true, true, true, true])
     }
 
     pub fn has(self, kernel: Kernel) -> bool {

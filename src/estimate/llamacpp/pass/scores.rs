@@ -86,7 +86,10 @@ impl Pass<'_> {
 
     pub fn slot_rows(&self, attention: &Attention, store: Store) -> Option<Temp> {
         let run = self.context.run;
-        let applies = run.shares_cache && run.devices.has_row_kernels && self.kernels.has(Kernel::FlashAttention);
+        let applies = run.shares_cache
+            && run.devices.has_row_kernels
+            && self.kernels.has(Kernel::FlashAttention)
+            && self.kernels.has(Kernel::SlotRows);
         let which = Input::SlotRows { windowed: attention.window.is_some() };
         (applies && ![40, 72].contains(&attention.key_size))
             .then(|| self.shared_input(which, product([store.cells, run.slots]), 4))
@@ -100,6 +103,9 @@ impl Pass<'_> {
         let reads =
             [self.reshaped(scoring.queries), keys, values, scoring.mask, scoring.slot_rows.unwrap_or(scoring.mask)];
         let attended = self.note_fused(Kernel::FlashAttention, self.fresh(scoring.result_len(), &reads), scoring.index);
+        if scoring.slot_rows.is_some() {
+            self.note_fused(Kernel::SlotRows, attended, scoring.index);
+        }
         if self.context.run.devices.has_cuda_kernels && !scoring.has_cuda_kernel() {
             self.confine_to_host(attended);
         }
