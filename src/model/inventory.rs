@@ -65,6 +65,16 @@ impl Inventory {
                 _ => {}
             }
         }
+        // In a layer that normalises its input, these names mean a norm before the sum with the residual.
+        for parts in inventory.layers.iter_mut().filter(|parts| parts.has(Role::MixerNorm)) {
+            for (named, meant) in
+                [(Role::NormAfterMixerSum, Role::NormAfterMixer), (Role::NormAfterFfnSum, Role::NormAfterFfn)]
+            {
+                if parts.has(named) {
+                    parts[meant] = std::mem::take(&mut parts[named]);
+                }
+            }
+        }
         inventory
     }
 }

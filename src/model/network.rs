@@ -33,6 +33,8 @@ pub struct Network {
     pub streams: u64,
     pub is_causal: bool,
     pub has_rms_norms: bool,
+    /// Otherwise a norm with a bias is a layer norm.
+    pub has_biased_rms_norms: bool,
     /// The mixer and the feed-forward both read the layer's input.
     pub has_parallel_blocks: bool,
     pub uses_rope: bool,
@@ -70,6 +72,7 @@ impl Network {
             streams: keys.count("hyper_connection.count")?.unwrap_or(1).clamp(1, 64),
             is_causal: keys.flag("attention.causal").unwrap_or(!quirks.cacheless || !quirks.headless),
             has_rms_norms: keys.has("attention.layer_norm_rms_epsilon"),
+            has_biased_rms_norms: shared[Role::OutputNorm].bias.is_some() && !keys.has("attention.layer_norm_epsilon"),
             has_parallel_blocks: keys.flag("use_parallel_residual").unwrap_or(false),
             uses_rope: !(quirks.no_rope
                 || shared.has(Role::PositionEmbedding)

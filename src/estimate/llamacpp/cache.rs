@@ -69,7 +69,7 @@ impl Cache {
         });
         let layer_cache = |(index, layer): (usize, &Layer)| {
             let device = if run.offloads_cache { placement.layers[index] } else { HOST };
-            if !active.contains(&index) || network.quirks.cacheless {
+            if !active.contains(&index) || (network.quirks.cacheless && !network.quirks.idle_cache) {
                 return LayerCache { device, ..LayerCache::default() };
             }
             let sizer = Sizer { run, device, widest_values };

@@ -34,7 +34,8 @@ impl Placement {
         });
         let placed = placed.collect::<Result<_, Refusal>>()?;
         let tied = network.shared[Role::TokenEmbedding].weight.filter(|_| !network.quirks.headless);
-        let head = network.shared[Role::Output].weight.or(tied).map(|id| Ok((id, place(id, output_device)?)));
+        let head_device = if network.quirks.head_in_input { HOST } else { output_device };
+        let head = network.shared[Role::Output].weight.or(tied).map(|id| Ok((id, place(id, head_device)?)));
         Ok(Self { head: head.transpose()?, tensors: placed, layers })
     }
 
@@ -54,7 +55,7 @@ impl Placement {
             }
         }
         // Tied embeddings are loaded again wherever the head needs them in another buffer.
-        if let Some((id, device)) = self.head.filter(|_| !network.shared.has(Role::Output))
+        if let Some((id, device)) = self.head.filter(|_| !network.shared.has(Role::Output) && !network.quirks.head_in_input)
             && (self.tensors[id] != Some(device) || is_repacked(&tensors[id], run))
         {
             add(&tensors[id], device);

@@ -103,6 +103,9 @@ impl Run {
         run.flash = run.resolve_flash(network, settings)?;
         run.check_cache_types(network)?;
         run.check_tensor_split(network)?;
+        if has_encoder {
+            run.check_position_bias()?;
+        }
         Ok(run)
     }
 
@@ -155,6 +158,18 @@ impl Run {
                     return Err(Refusal::new(reason).choose(id, "f16"));
                 }
             }
+        }
+        Ok(())
+    }
+
+    fn check_position_bias(&self) -> Result<(), Refusal> {
+        if self.streams() > 1 {
+            let reason = "llama.cpp aborts on an encoder-decoder model whose slots each have a cache of their own.";
+            return Err(Refusal::new(reason).count("slots", 1));
+        }
+        if self.shares_cache && self.flash != Flash::Off {
+            let reason = "llama.cpp aborts on an encoder-decoder model with both flash attention and a shared cache.";
+            return Err(Refusal::new(reason).choose("flash_attention", "off"));
         }
         Ok(())
     }

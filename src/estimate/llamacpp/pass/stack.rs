@@ -102,7 +102,8 @@ impl Pass<'_> {
     }
 
     fn logits(&self, hidden: Temp) -> Temp {
-        let Some((id, device)) = self.context.placement.head else { return hidden };
+        let head = self.context.placement.head.filter(|_| !self.context.network.quirks.idle_head);
+ let Some((id, device)) = head else { return hidden };
         let param = Param { weight: Some(id), ..self.context.network.shared[Role::Output] };
         self.project_with(param, Some(Weight { tensor: &self.context.tensors[id], device }), hidden)
     }

@@ -11,7 +11,11 @@ impl Pass<'_> {
         let len = product([inner, self.batch.tokens]);
         let history = self.read_state(index, self.recurrent_sizes(index).0);
         let projected = self.project(parts[Role::StateIn], self.reshaped(input));
-        let extended = self.extend_history(index, history, self.columns(projected, len));
+        // With a step size per head, signal and gate are interleaved, and are copied apart.
+        let is_interleaved = self.dim(parts[Role::StateStep], 1) != inner;
+        let projected = if is_interleaved { self.copied(self.reshaped(projected)) } else { projected };
+        let signal = self.columns(projected, len);
+        let extended = self.extend_history(index, history, if is_interleaved { self.copied(signal) } else { signal });
         let signal = self.convolve(parts[Role::StateConv], extended, len);
         let selection = self.project(parts[Role::StateSelect], signal);
         let step_rank = self.dim(parts[Role::StateStep], 0);

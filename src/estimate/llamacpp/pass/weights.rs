@@ -96,7 +96,8 @@ impl<'a> Pass<'a> {
             return value;
         }
         // Only the RMS norm can work in place.
-        let is_rms = self.context.network.has_rms_norms && param.bias.is_none();
+        let network = self.context.network;
+        let is_rms = network.has_rms_norms && (param.bias.is_none() || network.has_biased_rms_norms);
         let normalized = if is_rms { self.update(&[value]) } else { self.copied(value) };
         self.apply(param.bias, self.apply(param.weight, place(normalized)))
     }
