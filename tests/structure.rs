@@ -46,3 +46,11 @@ fn tensors_that_no_block_explains_are_counted_and_named() {
     assert_eq!(result.devices[1].usage.weights, known.devices[1].usage.weights + extra_bytes);
     assert!(result.is_approximate() && result.warnings[0].message.contains("blk.*.hologram.weight"));
 }
+
+#[test]
+fn an_encoder_decoder_is_refused_where_the_runtime_aborts() {
+    let workload = Workload::new(support::model("Flan-T5-Large-F16"));
+    let loads = |flags| estimate(&workload, &support::settings(flags), &support::machine(&[24576])).is_ok();
+    assert!(loads("-fa off") && loads("-np 1"));
+    assert!(!loads("-c 512") && !loads("-np 2 -fa off"));
+}

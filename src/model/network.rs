@@ -21,9 +21,12 @@ pub struct Network {
     pub input_width: u64,
     pub vocabulary: u64,
     pub trained_context: u64,
-    /// The main layers, and then those for multi-token prediction.
+    /// The main layers, once for each time that the model loops through them, and then those for multi-token prediction.
     pub layers: Vec<Layer>,
     main_layer_count: usize,
+    pub is_looped: bool,
+    /// The layers in a loop, where the output norm comes between one loop and the next.
+    pub normalized_loop: Option<usize>,
     /// The tensors outside the layers.
     pub shared: Parts,
     /// One for each of the model's tensors.
@@ -58,8 +61,21 @@ impl Network {
         let quirks = Quirks::of(keys.architecture()).cloned().unwrap_or_else(|| quirks_of_unknown(keys, warnings));
 
         let Inventory { shared, layers, entries } = Inventory::new(&header.tensors, layer_count);
-        let recogniser = Recogniser { keys, quirks: &quirks, tensors: &header.tensors, width, layer_count };
+        let main_layer_count = layer_count.checked_sub(predicting).filter(|&count| count > 0).unwrap_or(layer_count);
+        let recogniser =
+            Recogniser { keys, quirks: &quirks, tensors: &header.tensors, width, layer_count: main_layer_count };
         let layers = layers.into_iter().enumerate().map(|(index, parts)| recogniser.layer(index, parts));
+        let mut layers: Vec<Layer> = layers.collect::<Result<_, _>>()?;
+        let loops = if keys.has("num_loops") { positive("num_loops", MAX_LAYERS / layer_count as u64)? } else { 1 };
+        if loops > 1 {
+            layers = layers[..main_layer_count]
+                .iter()
+                .cycle()
+                .take(main_layer_count * loops as usize)
+                .cloned()
+                .chain(layers[main_layer_count..].iter().cloned())
+                .collect();
+        }
         let embedded = shared[Role::TokenEmbedding].weight.map(|id| header.tensors[id].dim(1));
         let listed = header.metadata.get("tokenizer.ggml.tokens").and_then(Value::list_length);
         let network = Self {
@@ -67,8 +83,10 @@ impl Network {
             input_width: width * (1 + keys.count("n_deepstack_layers")?.unwrap_or(0)),
             vocabulary: listed.or(keys.count("vocab_size")?).or(embedded).unwrap_or(0),
             trained_context: positive("context_length", u64::MAX)?,
-            layers: layers.collect::<Result<_, _>>()?,
-            main_layer_count: layer_count.checked_sub(predicting).filter(|&count| count > 0).unwrap_or(layer_count),
+            layers,
+            main_layer_count: main_layer_count * loops as usize,
+            is_looped: loops > 1,
+            normalized_loop: (loops > 1 && keys.flag("skip_loop_final_norm") != Some(true)).then_some(main_layer_count),
             streams: keys.count("hyper_connection.count")?.unwrap_or(1).clamp(1, 64),
             is_causal: keys.flag("attention.causal").unwrap_or(!quirks.cacheless || !quirks.headless),
             has_rms_norms: keys.has("attention.layer_norm_rms_epsilon"),
@@ -114,7 +132,14 @@ impl Network {
             let message = format!("No known block explains the tensors {names}. Their weights are counted, but not any cache or working memory that they need.");
             Warning::approximate("unexplained-tensors", message)
         });
-        let rule = self.quirks.unmodelled.as_ref().map(|what| {
+        let variant =
+            if Keys::new(&header.metadata).get("decision.block_count").is_some_and(|it| it.as_count() != Some(0)) {
+                Some("its decision head")
+            } else {
+                (!self.is_causal && self.has_recurrent_layers())
+                    .then_some("how its recurrent layers read a whole prompt at once")
+            };
+        let rule = self.quirks.unmodelled.as_deref().or(variant).map(|what| {
             Warning::approximate("unmodelled-rule", format!("The estimate for this architecture leaves out {what}."))
         });
         let is_hollow = |layer: &Layer| layer.block_names().next().is_none();

@@ -21,6 +21,7 @@ pub struct Quirks {
     pub rope_if_finetuned: bool,
     pub rope_factors_only_in_full: bool,
     pub sums_mixer_first: bool,
+    pub sums_residual_first: bool,
     pub no_flash: bool,
     pub no_tensor_split: bool,
     pub no_mixed_input: bool,

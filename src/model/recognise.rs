@@ -14,6 +14,7 @@ pub struct Recogniser<'a> {
     pub quirks: &'a Quirks,
     pub tensors: &'a [Tensor],
     pub width: u64,
+    /// Without prediction layers.
     pub layer_count: usize,
 }
 
@@ -96,7 +97,7 @@ impl Recogniser<'_> {
         let shared = self.or_zero("attention.shared_kv_layers")? as usize;
         let own = self.quirks.own_cache_layers.unwrap_or(self.layer_count.saturating_sub(shared));
         // The last two layers with a cache are a windowed one and a full one.
-        Ok((index >= own).then(|| own.saturating_sub(if is_windowed { 2 } else { 1 })))
+        Ok((own..self.layer_count).contains(&index).then(|| own.saturating_sub(if is_windowed { 2 } else { 1 })))
     }
 
     fn indexer(&self, index: usize, parts: &Parts, kind: AttentionKind, ratio: u64) -> Found<Indexer> {
@@ -110,7 +111,8 @@ impl Recogniser<'_> {
         } && parts.has(Role::IndexQuery);
         let borrows = matches!(kind, AttentionKind::Latent { .. }) && self.window(index)?.is_none();
         let top_k = self.or_zero("attention.indexer.top_k")?;
-        Ok((key_size > 0 && (is_own || borrows)).then_some(Indexer { key_size, top_k, pool: ratio.max(1), is_own }))
+        let pool = self.keys.count("attention.indexer.kpool")?.unwrap_or(ratio).max(1);
+        Ok((key_size > 0 && (is_own || borrows)).then_some(Indexer { key_size, top_k, pool, is_own }))
     }
 
     fn recurrent(&self, index: usize, parts: &Parts) -> Found<Recurrent> {

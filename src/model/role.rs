@@ -81,6 +81,7 @@ roles! {
         NormAfterFfn = "post_ffw_norm",
         NormAfterFfnSum = "layer_output_norm",
         LayerScale = "layer_output_scale",
+        ResidualScale = "attn_resid_alpha" | "attn_resid_beta" | "ffn_resid_alpha" | "ffn_resid_beta",
         ExpertsNorm = "pre_ffw_norm_2" | "ffn_norm_exps",
         NormAfterDense = "post_ffw_norm_1",
         NormAfterExperts = "post_ffw_norm_2",
@@ -131,6 +132,7 @@ roles! {
         KeyNorm = "attn_k_norm",
         MixerGate = "attn_gate",
         MixerInnerNorm = "attn_sub_norm",
+        QueryScale = "attn_ssmax" | "indexer.ssmax",
         Sinks = "attn_sinks",
         PositionBias = "attn_rel_b",
         CrossNorm = "cross_attn_norm",
@@ -240,6 +242,7 @@ roles! {
         SharedDown = "ffn_down_shexp",
         SharedRouter = "ffn_gate_inp_shexp",
         ExpertLatentDown = "ffn_latent_down" | "ffn_routed_down",
+        ExpertLatentNorm = "ffn_pre_exp_norm" | "ffn_post_exp_norm" | "ffn_routed_norm",
         ExpertLatentUp = "ffn_latent_up" | "ffn_routed_up",
     }
 }

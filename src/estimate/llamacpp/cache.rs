@@ -138,6 +138,10 @@ impl Sizer<'_> {
             AttentionKind::Standard if indexer.pool > 1 => {
                 store(run.key_type, 2 * indexer.key_size, widest_rotation(2 * indexer.key_size))
             }
+            // And for the gate that weighs it within the pool.
+            AttentionKind::Latent { .. } if indexer.pool > 1 => {
+                store(run.key_type, 3 * indexer.key_size, widest_rotation(3 * indexer.key_size))
+            }
             _ => Store { row: indexer.key_size, rotation: widest_rotation(indexer.key_size), ..keys },
         });
         if let AttentionKind::Compressed { ratio: ratio @ 1.. } = attention.kind {

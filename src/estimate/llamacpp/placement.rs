@@ -55,7 +55,8 @@ impl Placement {
             }
         }
         // Tied embeddings are loaded again wherever the head needs them in another buffer.
-        if let Some((id, device)) = self.head.filter(|_| !network.shared.has(Role::Output) && !network.quirks.head_in_input)
+        if let Some((id, device)) =
+            self.head.filter(|_| !network.shared.has(Role::Output) && !network.quirks.head_in_input)
             && (self.tensors[id] != Some(device) || is_repacked(&tensors[id], run))
         {
             add(&tensors[id], device);

@@ -12,7 +12,7 @@ const NONE: u32 = u32::MAX;
 
 impl Schedule {
     /// The compute buffer of each device.
-    pub fn buffer_sizes(self, device_count: usize, is_pipeline: bool) -> Vec<u64> {
+    pub fn buffer_sizes(self, device_count: usize, is_pipeline: bool, host_chunk_limit: u64) -> Vec<u64> {
         // Room for the copies too.
         let mut states = Vec::with_capacity(self.0.nodes.capacity());
         states.resize(self.0.nodes.len(), State::default());
@@ -21,13 +21,15 @@ impl Schedule {
             states,
             transfers: Vec::new(),
             holds: Vec::new(),
-            arenas: vec![Arena::default(); device_count],
+            arenas: (0..device_count)
+                .map(|device| Arena::new(if device == usize::from(HOST) { host_chunk_limit } else { u64::MAX }))
+                .collect(),
         };
         simulation.add_transfers();
         simulation.add_holds();
         let in_flight = if is_pipeline { simulation.set_transfers_aside() } else { vec![0; device_count] };
         simulation.run(is_pipeline);
-        simulation.arenas.iter().zip(in_flight).map(|(arena, in_flight)| sum([arena.peak, in_flight])).collect()
+        simulation.arenas.iter().zip(in_flight).map(|(arena, in_flight)| sum([arena.peak(), in_flight])).collect()
     }
 }
 

@@ -20,7 +20,7 @@ impl Pass<'_> {
     pub fn attention(&self, index: usize, attention: &Attention, input: Temp) -> Temp {
         let network = self.context.network;
         let parts = &network.layers[index].parts;
-        let sparse_mask = attention.indexer.map(|indexer| self.pooled_index_mask(index, indexer, input));
+        let sparse_mask = attention.indexer.map(|indexer| self.pooled_index_mask(index, indexer, input, input));
         let (projections, joined_gate) = self.project_heads(parts, attention, input);
         let attended = match network.quirks.cacheless {
             true => self.attend_within_batch(index, attention, projections),

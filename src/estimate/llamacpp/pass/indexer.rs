@@ -30,6 +30,14 @@ impl Pass<'_> {
         chosen
     }
 
+    /// The same by pools, whose choice is a mask at once.
+    pub fn choose_pools(&self, index: usize, indexer: Indexer, input: Temp, narrow: Temp) -> Temp {
+        if indexer.is_own {
+            self.carried.set(Some(self.pooled_index_mask(index, indexer, input, narrow)));
+        }
+        self.carried.get().unwrap_or(narrow)
+    }
+
     pub fn index_queries(&self, index: usize, source: Temp) -> Temp {
         let parts = &self.context.network.layers[index].parts;
         self.rotary(
@@ -65,8 +73,8 @@ impl Pass<'_> {
         self.update_packed(&[self.reshaped(hidden), mask, revealed])
     }
 
-    /// For standard attention: pools of neighbouring keys are scored together. The worst case renews every pool.
-    pub fn pooled_index_mask(&self, index: usize, indexer: Indexer, input: Temp) -> Temp {
+    /// Pools of neighbouring keys are scored together. The worst case renews every pool.
+    pub fn pooled_index_mask(&self, index: usize, indexer: Indexer, input: Temp, query_source: Temp) -> Temp {
         let Some(store) = self.context.cache.layers[index].index_keys else { return input };
         let (parts, tokens) = (&self.context.network.layers[index].parts, self.batch.tokens);
         let pools = product([store.cells / indexer.pool, self.context.run.slots]);
@@ -75,12 +83,26 @@ impl Pass<'_> {
         let pool_rows = self.shared_input(Input::PoolRows, product([pools, 2 * indexer.pool + 7]), 4);
 
         let keys = self.project(parts[Role::IndexKey], input);
-        self.write_index_keys(store, self.fresh(2 * keys.len, &[keys]));
-        let members = self.fresh(product([pools, indexer.pool, indexer.key_size]), &[cached(), pool_rows]);
-        let pooled = self.normalize(parts[Role::IndexKeyNorm], self.fresh(members.len / indexer.pool, &[members]));
-        self.store(store.device, &[self.rotary(self.reshaped(pooled))]);
+        let members_len = product([pools, indexer.pool, indexer.key_size]);
+        let pooled = if parts.has(Role::IndexCompressorGate) {
+            let gates = self.project(parts[Role::IndexCompressorGate], input);
+            self.write_index_keys(
+                store,
+                self.fresh(3 * keys.len, &[self.normalize(parts[Role::IndexKeyNorm], keys), gates]),
+            );
+            let members = self.fresh(2 * members_len, &[cached(), pool_rows]);
+            let half = || self.columns(members, members_len);
+            let shares = self.copied(self.reshaped(self.apply(parts[Role::IndexCompressorPosition].weight, half())));
+            self.fresh(members_len / indexer.pool, &[self.update(&[self.reshaped(shares), self.copied(half())])])
+        } else {
+            self.write_index_keys(store, self.fresh(2 * keys.len, &[keys]));
+            let members = self.fresh(members_len, &[cached(), pool_rows]);
+            let summed = self.fresh(members_len / indexer.pool, &[members]);
+            self.rotary(self.reshaped(self.normalize(parts[Role::IndexKeyNorm], summed)))
+        };
+        self.store(store.device, &[pooled]);
 
-        let queries = self.index_queries(index, input);
+        let queries = self.index_queries(index, query_source);
         let all_pools = self.fresh(product([padded_pools, indexer.key_size]), &[cached(), pool_rows]);
         let scores = self.fresh(product([padded_pools, tokens]), &[queries, all_pools, self.index_mask(padded_pools)]);
         let chosen = self.fresh(product([padded_pools.min(indexer.top_k / indexer.pool), tokens]), &[scores]);

@@ -11,7 +11,10 @@ impl Pass<'_> {
         let parts = &self.context.network.layers[index].parts;
         let tokens = self.tokens_of(input);
         let narrow = self.normalize(parts[Role::QueryDownNorm], self.project(parts[Role::QueryDown], input));
-        let chosen = attention.indexer.map(|indexer| self.choose_tokens(index, indexer, input, narrow));
+        let chosen = attention.indexer.map(|indexer| match indexer.pool {
+            1 => self.choose_tokens(index, indexer, input, narrow),
+            _ => self.choose_pools(index, indexer, input, narrow),
+        });
         let queries = self.project(parts[if parts.has(Role::QueryUp) { Role::QueryUp } else { Role::Query }], narrow);
         let down = self.project(parts[Role::LatentDown], input);
         let rope_len = product([rope_size, tokens]);
@@ -22,8 +25,11 @@ impl Pass<'_> {
 
         let attended = if let Some(key_up) = self.weight_of(parts[Role::KeyUp].weight) {
             let absorbed = self.multiply(key_up, self.columns(queries, queries.len.saturating_sub(query_rope_len)));
-            let joined =
-                self.fresh(query_len, &[self.reshaped(absorbed), self.rotary(self.columns(queries, query_rope_len))]);
+            let joined = match rope_size {
+                0 => self.reshaped(absorbed),
+                _ => self
+                    .fresh(query_len, &[self.reshaped(absorbed), self.rotary(self.columns(queries, query_rope_len))]),
+            };
             let queries = self.run(self.tempered(joined));
             let keys = self.fresh(down.len, &[self.reshaped(latent), key_rope]);
             self.attend_to_latents(index, attention, queries, keys, chosen)
@@ -57,6 +63,7 @@ impl Pass<'_> {
             self.write_keys(store, windowed, keys);
         }
         let mask = match chosen {
+            Some(mask) if attention.indexer.is_some_and(|indexer| indexer.pool > 1) => mask,
             // The indexer's mask serves for both where it is of the right type.
             Some(chosen) if self.mask_element_bytes() == 2 => {
                 self.mask_of_chosen(index, self.index_mask(store.cells), chosen)

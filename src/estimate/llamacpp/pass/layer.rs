@@ -47,7 +47,8 @@ impl Pass<'_> {
         let sum = self.normalize(parts[Role::NormAfterMixerSum], self.update(&[mixed, input]));
         let Some(fed) = self.feed_forward(step.index, self.normalize(ffn_norm, sum), sum) else { return sum };
         let fed = self.normalize_then(parts[Role::NormAfterFfn], fed, |step| step);
-        self.normalize(parts[Role::NormAfterFfnSum], self.update(&[fed, sum]))
+        let terms = if network.quirks.sums_residual_first { [sum, fed] } else { [fed, sum] };
+        self.normalize(parts[Role::NormAfterFfnSum], self.update(&terms))
     }
 
     pub fn mixer(&self, index: usize, input: Temp) -> Option<Temp> {

@@ -79,6 +79,11 @@ enum Input {
     RopeFactors {
         device: Device,
     },
+    /// A weight of a looped model, by the address of its tensor.
+    LoopedWeight {
+        address: usize,
+        target: Device,
+    },
     Temperatures,
     OutputRows,
     StateRows,

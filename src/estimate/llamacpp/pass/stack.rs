@@ -66,6 +66,9 @@ impl Pass<'_> {
             run.slots == 1 && run.embeddings.is_none() && per_layer.is_some() && !run.loads_prediction_layers;
         let mut is_pruned = false;
         for step in self.steps() {
+            if step.index > 0 && network.normalized_loop.is_some_and(|count| step.index.is_multiple_of(count)) {
+                hidden = self.normalize(network.shared[Role::OutputNorm], hidden);
+            }
             let attention = network.layers[step.index].attention.as_ref();
             if may_prune && !is_pruned && attention.is_some_and(|it| it.shares_cache_of.is_some()) {
                 (hidden, is_pruned) = (self.outputs_of(hidden), true);
@@ -103,7 +106,7 @@ impl Pass<'_> {
 
     fn logits(&self, hidden: Temp) -> Temp {
         let head = self.context.placement.head.filter(|_| !self.context.network.quirks.idle_head);
- let Some((id, device)) = head else { return hidden };
+        let Some((id, device)) = head else { return hidden };
         let param = Param { weight: Some(id), ..self.context.network.shared[Role::Output] };
         self.project_with(param, Some(Weight { tensor: &self.context.tensors[id], device }), hidden)
     }

@@ -2,7 +2,7 @@
 //!
 //! A missing weight leaves its step out, so that a block can be written once for all its variants.
 
-use super::Pass;
+use super::{Input, Pass};
 use crate::estimate::llamacpp::placement::padded_bytes;
 use crate::estimate::replay::{Device, HOST, Temp};
 use crate::format::Tensor;
@@ -31,7 +31,14 @@ impl<'a> Pass<'a> {
     /// Makes a step from `weight`, and pins it according to the `rows` that it works on.
     pub fn with_weight(&self, weight: Weight, rows: u64, step: impl FnOnce(Temp) -> Temp) -> Temp {
         let target = self.device_for(weight.device, rows);
-        self.pin(step(self.weight(weight.device, padded_bytes(weight.tensor, target))), target)
+        let make = || self.weight(weight.device, padded_bytes(weight.tensor, target));
+        // A copy brought to a GPU stays there until the last loop has read it.
+        let operand = if self.context.network.is_looped && target != weight.device {
+            self.shared(Input::LoopedWeight { address: std::ptr::from_ref(weight.tensor).addr(), target }, make)
+        } else {
+            make()
+        };
+        self.pin(step(operand), target)
     }
 
     pub fn device_for(&self, weight_device: Device, rows: u64) -> Device {
