@@ -3,19 +3,20 @@
 use super::Refusal;
 use crate::format::Tensor;
 use crate::loader::CompanionRole;
-use crate::model::{Model, ModelKind, TensorId};
+use crate::model::{Encoder, Model, ModelKind, Network, TensorId};
+use crate::units::format_count;
 
 /// The two low-rank factors that change one of the model's tensors.
 pub type LoraUpdate<'a> = (TensorId, &'a Tensor, &'a Tensor);
 
 pub fn role_beside(model: &Model, companion: &Model) -> Result<CompanionRole, Refusal> {
-    let (name, width) = (companion.file_name(), model.network().map(|network| network.width));
-    let Some(width) = width else {
+    let name = companion.file_name();
+    let Some(network @ &Network { width, .. }) = model.network() else {
         return Err(Refusal::new(format!("Open a language model first, and then add {name} to it.")));
     };
     match companion.kind {
         ModelKind::Language(_) => Ok(CompanionRole::Draft),
-        ModelKind::Projector => Ok(CompanionRole::Projector),
+        ModelKind::Projector => encoders_for(network, companion).map(|_| CompanionRole::Projector),
         ModelKind::Adapter => lora_updates(model, companion).map(|_| CompanionRole::Adapter),
         ModelKind::ControlVector if companion.tensors().iter().all(|direction| direction.elements() == width) => {
             Ok(CompanionRole::ControlVector)
@@ -25,6 +26,16 @@ pub fn role_beside(model: &Model, companion: &Model) -> Result<CompanionRole, Re
             Err(Refusal::new(format!("{name} is no projector, draft model, LoRA adapter or control vector.")))
         }
     }
+}
+
+pub fn encoders_for<'a>(model: &Network, projector: &'a Model) -> Result<Vec<Encoder<'a>>, Refusal> {
+    let unreadable = |error| Refusal::new(format!("{} cannot be loaded: {error}.", projector.file_name()));
+    let encoders = projector.encoders().map_err(unreadable)?;
+    if let Some(width) = encoders.iter().filter_map(Encoder::output_width).find(|&width| width != model.input_width) {
+        let (made, taken) = (format_count(width), format_count(model.input_width));
+        return Err(made_for_another(projector, &format!("its output is {made} wide, and this model takes {taken}")));
+    }
+    Ok(encoders)
 }
 
 pub fn lora_updates<'a>(model: &Model, adapter: &'a Model) -> Result<Vec<LoraUpdate<'a>>, Refusal> {

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Model, Network};
+use super::{Encoder, ImageLimit, Medium, Model, Network};
 use crate::format::Value;
 use crate::units::{format_count, format_parameters, format_size};
 
@@ -21,6 +21,7 @@ impl Model {
             ("Tensors", format!("{}, {}", format_count(self.tensors().len() as u64), format_size(self.tensor_bytes()))),
         ];
         facts.extend(self.network().into_iter().flat_map(network_facts));
+        facts.extend(self.encoders().iter().flatten().flat_map(encoder_facts));
         facts
     }
 
@@ -80,6 +81,18 @@ fn network_facts(network: &Network) -> Vec<Fact> {
         ("Vocabulary", format_count(network.vocabulary)),
     ];
     facts.into_iter().filter(|(_, value)| !value.is_empty()).collect()
+}
+
+fn encoder_facts(encoder: &Encoder) -> Vec<Fact> {
+    let shape = format!("{}, {} layers of width {}", encoder.kind, encoder.layers, format_count(encoder.width));
+    let Medium::Vision(vision) = encoder.medium else { return vec![("Audio encoder", shape)] };
+    let tokens = format_count(vision.tokens());
+    let image = match vision.limit {
+        ImageLimit::Ignored => format!("{tokens} tokens at a time"),
+        _ => format!("{tokens} tokens by default"),
+    };
+    let patches = format!("{} pixels, merged {1} × {1}", vision.patch_size, vision.merge);
+    vec![("Vision encoder", shape), ("Patches", patches), ("Largest image", image)]
 }
 
 /// "windowed attention (52 layers); full attention (10 layers)".

@@ -5,6 +5,7 @@ mod facts;
 mod inventory;
 mod keys;
 mod network;
+mod projector;
 mod quantization;
 mod quirks;
 mod recognise;
@@ -15,6 +16,7 @@ pub use facts::Fact;
 pub use inventory::{Entry, Home, Movable};
 pub use keys::Keys;
 pub use network::Network;
+pub use projector::{Encoder, ImageLimit, Medium, Vision};
 pub use quirks::Quirks;
 pub use role::{Param, Parts, Role, TensorId};
 

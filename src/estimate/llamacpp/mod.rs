@@ -12,6 +12,7 @@ mod notes;
 mod overrides;
 mod pass;
 mod placement;
+mod projector;
 mod run;
 mod speculation;
 mod tensor_split;
@@ -47,6 +48,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
     warnings.extend(notes::about_settings(&main, &instance, settings, machine));
     let parts = [
         ("model", Some(instance.by_device)),
+        ("projector", projector::usage(workload, &main, settings, machine, &mut warnings)?),
         ("draft", speculation.usage(&main, settings, machine, &mut warnings)?),
         ("adapter", adapters::usage(workload, &main, &updates)),
     ];
