@@ -119,3 +119,16 @@ fn hostile_names_stay_text() {
     let words = result["command"].as_str().and_then(shlex::split).expect("it splits");
     assert_eq!(words[2], file.to_string_lossy());
 }
+
+#[test]
+fn a_log_is_set_beside_the_estimate() {
+    let dir = tempfile::tempdir().expect("a folder");
+    let log = dir.path().join("load.log");
+    let text = "load_tensors: Vulkan0 model buffer size = 4000.00 MiB\nllama_context: n_ubatch = 256\n";
+    std::fs::write(&log, text).expect("the folder is writable");
+    let result = answer("estimate", &format!("--gpu 24GiB --log {}", log.display()));
+    let card = &result["log"]["devices"][0];
+    assert_eq!(card["logged"]["weights"], 4000_u64 << 20);
+    assert_eq!(card["estimated"]["weights"], result["devices"][1]["weights"]);
+    assert_eq!(result["log"]["settings"], json!([{ "id": "micro_batch", "logged": "256", "estimated": "512" }]));
+}

@@ -1,6 +1,8 @@
 //! The window. It holds no formula: every figure comes from [`crate::estimate`] or [`crate::plan`].
 
+mod arrivals;
 mod charts;
+mod fit_params;
 mod kit;
 mod launch;
 mod opener;
@@ -9,14 +11,18 @@ mod state;
 mod theme;
 mod worker;
 
+use std::sync::{Arc, Weak};
+
 use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 
+use arrivals::Arrivals;
 pub use launch::open_window;
 use opener::{Opener, Request};
 use panels::{CommandBar, HardwarePanel, Tabs, TopBar};
 use state::State;
 
 use crate::hardware::{self, Machine, catalogue};
+use crate::model::Model;
 use crate::open::Source;
 
 const EXAMPLE_GPU: &str = "GeForce RTX 4070";
@@ -25,6 +31,9 @@ const SIDE_PANEL_WIDTH: f32 = 344.0;
 pub struct App {
     state: State,
     opener: Opener,
+    arrivals: Arrivals,
+    /// The model that the tabs were last drawn for.
+    shown: Weak<Model>,
     top_bar: TopBar,
     hardware: HardwarePanel,
     tabs: Tabs,
@@ -45,6 +54,8 @@ impl App {
         Self {
             state: State::new(machine),
             opener: Opener::default(),
+            arrivals: Arrivals::default(),
+            shown: Weak::new(),
             top_bar: TopBar::new(ctx),
             hardware: HardwarePanel::default(),
             tabs: Tabs::default(),
@@ -53,23 +64,48 @@ impl App {
     }
 
     pub fn open(&mut self, ctx: &egui::Context, source: Source) {
-        self.opener.handle(ctx, Request::Open(source));
+        self.opener.handle(ctx, Request::open(source));
     }
 
-    fn inputs_ui(&mut self, ui: &mut Ui) {
+    fn receive(&mut self, ctx: &egui::Context) {
+        if let Some(opened) = self.opener.poll(ctx) {
+            self.arrivals.receive(ctx, &mut self.state, opened.models, opened.purpose);
+            if let Some(log) = opened.log {
+                self.tabs.show_log(log);
+                if self.state.answer.is_none() {
+                    self.arrivals.tell("The log is read. Open its model to compare the two.".to_owned(), false);
+                }
+            }
+        }
+        self.arrivals.poll(&self.state);
+        let model = self.state.workload().map(|workload| Arc::downgrade(&workload.model));
+        if let Some(model) = model.filter(|model| !model.ptr_eq(&self.shown)) {
+            self.shown = model;
+            self.tabs.forget_model();
+        }
+    }
+
+    fn inputs_ui(&mut self, ui: &mut Ui) -> Option<Request> {
         kit::scroll_area(ui, "inputs", |ui, _| {
             ui.spacing_mut().item_spacing.y = kit::GAP;
             self.hardware.ui(ui, &mut self.state.machine);
             ui.add_space(kit::GAP);
             panels::settings_ui(ui, &mut self.state);
-        });
+            ui.add_space(kit::GAP);
+            let request = panels::companions_ui(ui, &mut self.state);
+            ui.add_space(kit::GAP / 2.0);
+            panels::advanced_ui(ui, &mut self.state);
+            request
+        })
     }
 
     fn results_ui(&mut self, ui: &mut Ui) -> Option<Request> {
-        kit::scroll_area(ui, "results", |ui, visible_height| {
+        let mut accepted = None;
+        let request = kit::scroll_area(ui, "results", |ui, visible_height| {
             let top = ui.cursor().top();
             ui.spacing_mut().item_spacing.y = kit::GAP;
             let request = panels::open_error_ui(ui, self.opener.error());
+            accepted = panels::notices_ui(ui, &mut self.arrivals.notices);
             let Some(answer) = &mut self.state.answer else {
                 return panels::welcome_ui(ui).or(request);
             };
@@ -78,23 +114,24 @@ impl App {
             let height_left = visible_height - (ui.cursor().top() - top);
             self.tabs.ui(ui, answer, settings, height_left);
             request
-        })
+        });
+        if let Some(offer) = accepted {
+            self.arrivals.accept(&mut self.state, offer);
+        }
+        request
     }
 }
 
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        if let Some(model) = self.opener.poll(ui.ctx()) {
-            self.state.show(model);
-            self.tabs.forget_model();
-        }
+        self.receive(ui.ctx());
         let palette = theme::palette(ui);
         let bar = Frame::NONE.fill(palette.panel).inner_margin(Margin::symmetric(16, 10));
         let from_top = Panel::top("top").frame(bar).show(ui, |ui| self.top_bar.ui(ui, &self.opener)).inner;
 
         // Inputs come before everything that shows a result, so that results follow a slider in the same frame.
         let side = Panel::left("side").resizable(false).exact_size(SIDE_PANEL_WIDTH);
-        side.frame(Frame::NONE.fill(palette.panel)).show(ui, |ui| self.inputs_ui(ui));
+        let from_side = side.frame(Frame::NONE.fill(palette.panel)).show(ui, |ui| self.inputs_ui(ui)).inner;
         self.state.refresh();
 
         if let Some(answer) = &self.state.answer {
@@ -106,7 +143,7 @@ impl eframe::App for App {
             ui.ctx().request_repaint();
         }
 
-        for request in [from_top, from_centre, panels::drop_target_ui(ui)].into_iter().flatten() {
+        for request in [from_top, from_side, from_centre, panels::drop_target_ui(ui)].into_iter().flatten() {
             self.opener.handle(ui.ctx(), request);
         }
     }

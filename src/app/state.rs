@@ -1,14 +1,17 @@
 //! What the user has chosen, and the answer to it.
 
+use std::sync::Arc;
+
 use super::worker::Derived;
 use crate::estimate::{Estimate, Refusal, Workload};
 use crate::hardware::Machine;
-use crate::loader::Settings;
+use crate::loader::{CompanionRole, SettingValue, Settings};
 use crate::model::Model;
 use crate::plan::{Advice, Axis, Scale, Scenario};
 
 /// Many models are trained for far more context than most cards hold.
 const STARTING_CONTEXT: u64 = 8192;
+const PREDICTION: &str = "draft-mtp";
 
 pub struct State {
     pub machine: Machine,
@@ -34,7 +37,17 @@ impl State {
         Self { machine, settings: Settings::default(), answer: None, starting_context: None }
     }
 
-    pub fn show(&mut self, model: Model) {
+    pub fn workload(&self) -> Option<&Workload> {
+        self.answer.as_ref().map(|answer| &answer.scenario.workload)
+    }
+
+    /// Returns whether multi-token prediction had to be turned off.
+    pub fn show(&mut self, workload: Workload) -> bool {
+        let model = &workload.model;
+        let loses_prediction = self.predicts() && !can_predict(&workload);
+        if loses_prediction {
+            self.set_prediction(false);
+        }
         if let Some(network) = model.network().filter(|_| self.settings.count("context") == self.starting_context) {
             let trained = Some(network.trained_context).filter(|&trained| trained > 0);
             let context = trained.unwrap_or(STARTING_CONTEXT).min(STARTING_CONTEXT);
@@ -42,11 +55,30 @@ impl State {
             self.starting_context = Some(context);
         }
         let (settings, machine) = (self.settings.clone(), self.machine.clone());
-        let scenario = Scenario { workload: Workload::new(model), settings, machine };
+        let scenario = Scenario { workload, settings, machine };
         let mut answer =
             Answer { scenario, estimate: None, refusal: None, scales: Vec::new(), advice: Derived::default() };
+        let same_model =
+            self.answer.take().filter(|old| Arc::ptr_eq(&old.scenario.workload.model, &answer.scenario.workload.model));
+        answer.estimate = same_model.and_then(|old| old.estimate);
         answer.recompute();
         self.answer = Some(answer);
+        loses_prediction
+    }
+
+    pub fn can_predict(&self) -> bool {
+        self.workload().is_some_and(can_predict)
+    }
+
+    pub fn predicts(&self) -> bool {
+        self.settings.items("spec_type").any(|kind| kind == PREDICTION)
+    }
+
+    /// Other kinds of speculation stay as they are.
+    pub fn set_prediction(&mut self, is_on: bool) {
+        let others = self.settings.items("spec_type").filter(|kind| ![PREDICTION, "none"].contains(kind));
+        let kinds = others.chain(is_on.then_some(PREDICTION)).collect::<Vec<_>>().join(",");
+        self.settings.set("spec_type", (!kinds.is_empty()).then_some(SettingValue::Text(kinds)));
     }
 
     /// Whether the inputs have changed since the answer was worked out.
@@ -63,6 +95,12 @@ impl State {
             answer.recompute();
         }
     }
+}
+
+/// Prediction layers come with the model, or in a file of their own.
+fn can_predict(workload: &Workload) -> bool {
+    let models = workload.companions_in(CompanionRole::Draft).chain([&*workload.model]);
+    models.filter_map(Model::network).any(|network| network.layers.len() > network.main_layers().len())
 }
 
 impl Answer {

@@ -31,6 +31,7 @@ pub struct Palette {
     pub cache: Color32,
     pub compute: Color32,
     pub overhead: Color32,
+    pub companion: Color32,
     host: Color32,
     gpus: [Color32; 4],
 }
@@ -59,6 +60,7 @@ static DARK: Palette = Palette {
     cache: rgb(0xf0ae3c),
     compute: rgb(0x35b996),
     overhead: rgb(0x7d8699),
+    companion: rgb(0xd98bb8),
     host: rgb(0x9aa5ba),
     gpus: [rgb(0xa78bfa), rgb(0xf48fb1), rgb(0x67d4e8), rgb(0xd4d46a)],
 };
@@ -82,6 +84,7 @@ static LIGHT: Palette = Palette {
     cache: rgb(0xeda52a),
     compute: rgb(0x119c78),
     overhead: rgb(0x9aa3b4),
+    companion: rgb(0xc265a0),
     host: rgb(0x66728a),
     gpus: [rgb(0x7549e0), rgb(0xc43c77), rgb(0x0b7f96), rgb(0x7a7a12)],
 };

@@ -1,5 +1,7 @@
 //! The command line as typed.
 
+use std::path::PathBuf;
+
 use clap::{Args, Parser, Subcommand};
 
 use crate::hardware::Backend;
@@ -37,6 +39,9 @@ pub struct Question {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+    /// A llama.cpp load log, whose figures are shown beside the estimate
+    #[arg(long, value_name = "FILE")]
+    pub log: Option<PathBuf>,
     /// llama-server's own flags, such as -c 32768 -ngl 999
     #[arg(last = true)]
     pub flags: Vec<String>,

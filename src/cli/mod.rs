@@ -11,6 +11,7 @@ use arguments::{Arguments, Command, Question};
 use clap::Parser;
 
 use crate::estimate::Workload;
+use crate::loader::load_log::LoadLog;
 use crate::loader::{self, Loader};
 use crate::open::{self, Source};
 use crate::plan;
@@ -68,11 +69,13 @@ fn estimate(question: &Question) -> Result<String, Failure> {
             .warnings
             .push(Warning::new("no-gpu", "No GPU was given, so this is for the CPU alone. Name one with --gpu."));
     }
+    let log = question.log.as_deref().map(LoadLog::from_file).transpose()?;
+    let comparison = log.map(|log| plan::compare(&log, &scenario, &estimate));
     if question.json {
-        return Ok(format!("{:#}", json::estimate(&scenario.workload, &estimate)));
+        return Ok(format!("{:#}", json::estimate(&scenario.workload, &estimate, comparison.as_ref())));
     }
     let advice = (!estimate.fits()).then(|| plan::advise(&scenario, &estimate, &plan::Cancel::default())).flatten();
-    Ok(tables::estimate(&scenario.workload, &estimate, advice.as_ref()))
+    Ok(tables::estimate(&scenario.workload, &estimate, advice.as_ref(), comparison.as_ref()))
 }
 
 struct Failure {

@@ -1,11 +1,13 @@
 //! What the user gave us, to a [`Model`].
 
+mod beside;
 mod examples;
 mod file;
 mod shards;
 
 use std::path::{Path, PathBuf};
 
+pub use beside::projectors_beside;
 pub use examples::{EXAMPLES, Example};
 
 use crate::format::gguf::GgufError;

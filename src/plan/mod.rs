@@ -1,6 +1,7 @@
 //! Many estimates: sweeps along one setting, and what to try when a model does not fit. Pure, like the estimate.
 
 mod advice;
+mod check;
 mod scale;
 mod sweep;
 
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use advice::{Advice, Suggestion, advise};
+pub use check::{ComparedDevice, Comparison, OtherSetting, compare};
 pub use scale::{Axis, Scale};
 pub use sweep::{Sweep, SweepPoint, sweep};
 

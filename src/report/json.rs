@@ -6,6 +6,7 @@ use super::command;
 use crate::estimate::{Estimate, Workload};
 use crate::loader::Loader;
 use crate::model::Model;
+use crate::plan::Comparison;
 
 pub fn inspect(model: &Model) -> Value {
     let network = model.network();
@@ -26,7 +27,7 @@ pub fn inspect(model: &Model) -> Value {
     })
 }
 
-pub fn estimate(workload: &Workload, estimate: &Estimate) -> Value {
+pub fn estimate(workload: &Workload, estimate: &Estimate, log: Option<&Comparison>) -> Value {
     let verdict = estimate.verdict();
     json!({
         "loader": Loader::llama_cpp().name,
@@ -42,5 +43,6 @@ pub fn estimate(workload: &Workload, estimate: &Estimate) -> Value {
         "approximate": estimate.is_approximate(),
         "assumptions": estimate.assumptions,
         "warnings": estimate.warnings,
+        "log": log,
     })
 }

@@ -5,7 +5,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use super::command;
 use crate::estimate::{DeviceUse, Estimate, Workload};
 use crate::model::Model;
-use crate::plan::Advice;
+use crate::plan::{Advice, ComparedDevice, Comparison};
 use crate::text::printable;
 use crate::units::format_size;
 use crate::warning::Warning;
@@ -16,7 +16,7 @@ pub fn inspect(model: &Model) -> String {
     paragraphs([table(rows, 2), warnings(&model.warnings)])
 }
 
-pub fn estimate(workload: &Workload, estimate: &Estimate, advice: Option<&Advice>) -> String {
+pub fn estimate(workload: &Workload, estimate: &Estimate, advice: Option<&Advice>, log: Option<&Comparison>) -> String {
     let model = &workload.model;
     let approximate = if estimate.is_approximate() { " (approximate)" } else { "" };
     let heading = [
@@ -28,10 +28,28 @@ pub fn estimate(workload: &Workload, estimate: &Estimate, advice: Option<&Advice
     paragraphs([
         lines(heading.into_iter().chain(advice.and_then(Advice::sentence))),
         table(rows, 1),
+        log.map(comparison).unwrap_or_default(),
         lines([command::line(workload, estimate)]),
         lines(estimate.assumptions.iter().map(|assumption| format!("Assumed: {assumption}"))),
         warnings(&estimate.warnings),
     ])
+}
+
+fn comparison(comparison: &Comparison) -> String {
+    let heading = ["Against the log", ""].into_iter().chain(ComparedDevice::PARTS).map(str::to_owned).collect();
+    let rows = comparison.devices.iter().flat_map(|device| {
+        let pairs = device.pairs();
+        let row = |name: &str, side: &str, cells: [String; 4]| {
+            [name.to_owned(), side.to_owned()].into_iter().chain(cells).collect()
+        };
+        [
+            row(&device.name, "llama.cpp", pairs.map(|(logged, _)| format_size(logged))),
+            row("", "willfit", pairs.map(|(_, estimated)| format_size(estimated))),
+            row("", "difference", pairs.map(|pair| ComparedDevice::difference(pair).unwrap_or_else(|| "same".into()))),
+        ]
+    });
+    let remarks = comparison.settings.iter().map(|setting| setting.sentence()).chain(comparison.notes.iter().cloned());
+    paragraphs([table([heading].into_iter().chain(rows), 2), lines(remarks)])
 }
 
 fn device_row(device: &DeviceUse) -> Vec<String> {

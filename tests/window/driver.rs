@@ -57,6 +57,19 @@ impl Window {
         self.wait_for(&format!("{name}.gguf"));
     }
 
+    pub fn drop_models(&mut self, names: &[&str]) {
+        for name in names {
+            let dropped = Arc::new(Dropped(self.model_file(name)));
+            self.harness.input_mut().dropped_files.push(dropped);
+        }
+        self.harness.step();
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        self.harness.event(egui::Event::Paste(text.to_owned()));
+        self.settle();
+    }
+
     pub fn drop_text(&mut self, name: &str, text: &str) {
         let path = self.folder.path().join(name);
         std::fs::write(&path, text).expect("the folder is writable");
@@ -79,6 +92,8 @@ impl Window {
     }
 
     pub fn click_on(&mut self, role: Role, name: &str) {
+        self.find(role, name).scroll_to_me();
+        self.settle();
         self.find(role, name).click();
         self.settle();
     }

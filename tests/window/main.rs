@@ -1,5 +1,7 @@
 //! The real app, driven as a user would. Expected sizes are what llama.cpp v0.9.0 allocates on a 12 GiB CUDA card.
 
+mod check;
+mod companions;
 mod driver;
 #[path = "../support/mod.rs"]
 mod support;
@@ -153,6 +155,8 @@ fn every_control_has_a_name_and_an_idle_window_rests() {
     window.wait_for("It fits with");
     window.click_on(Role::DisclosureTriangle, "Advanced");
     window.click("More about GPU 1");
+    window.enter("Tensor overrides", "exps=CPU");
+    window.expect("exps=CPU");
     window.click("Model");
     window.expect("llama-server -m");
     window.expect("general.architecture");

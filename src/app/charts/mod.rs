@@ -1,5 +1,6 @@
 //! Pictures of an estimate. Each also gives its figures as text.
 
+mod bar_parts;
 mod curves;
 mod device_bars;
 mod layer_strip;

@@ -10,9 +10,9 @@ pub fn drop_target_ui(ui: &Ui) -> Option<Request> {
     if ui.input(|input| !input.raw.hovered_files.is_empty()) {
         paint_veil(ui);
     }
-    // Several files at once are most likely shards, and any one of those opens the model.
-    let path = ui.input(|input| Some(input.raw.dropped_files.first()?.path().to_owned()))?;
-    Some(Request::Open(Source::Path(path)))
+    let sources: Vec<Source> =
+        ui.input(|input| input.raw.dropped_files.iter().map(|file| Source::Path(file.path().to_owned())).collect());
+    (!sources.is_empty()).then_some(Request::Open(sources))
 }
 
 fn paint_veil(ui: &Ui) {
@@ -21,6 +21,6 @@ fn paint_veil(ui: &Ui) {
     let painter = ui.ctx().layer_painter(LayerId::new(Order::Tooltip, Id::unique("veil")));
     painter.rect_filled(window, 0, palette.canvas.gamma_multiply(0.94));
     painter.rect_stroke(window.shrink(20.0), 16, (2.0, palette.accent), StrokeKind::Inside);
-    let hint = "Drop to see whether it fits";
+    let hint = "Drop a model, its companions or a load log";
     painter.text(window.center(), Align2::CENTER_CENTER, hint, theme::semibold(26.0), palette.strong);
 }

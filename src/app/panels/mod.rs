@@ -1,11 +1,14 @@
 //! The parts of the window, one to a file.
 
+mod check;
 mod command_bar;
+mod companions;
 mod drop_target;
 mod gpu_picker;
 mod hardware;
 mod memory;
 mod model;
+mod notices;
 mod settings;
 mod summary;
 mod tabs;
@@ -15,9 +18,11 @@ mod verdict;
 mod welcome;
 
 pub use command_bar::CommandBar;
+pub use companions::companions_ui;
 pub use drop_target::drop_target_ui;
 pub use hardware::HardwarePanel;
-pub use settings::settings_ui;
+pub use notices::notices_ui;
+pub use settings::{advanced_ui, settings_ui};
 pub use summary::summary_ui;
 pub use tabs::Tabs;
 pub use top_bar::{TopBar, open_error_ui};

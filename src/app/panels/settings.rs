@@ -9,27 +9,39 @@ use crate::loader::{Group, Kind, Loader, Setting, SettingValue, Settings};
 use crate::plan::{Axis, Scale};
 
 const TEXT_WIDTH: f32 = 140.0;
+/// Patterns and addresses are long.
+const LIST_WIDTH: f32 = 160.0;
 
 pub fn settings_ui(ui: &mut Ui, state: &mut State) {
     let loader = Loader::llama_cpp();
     kit::section(ui, "Settings", |ui| ui.label(kit::note(&format!("{} {}", loader.name, loader.version))));
-    let State { answer, settings, machine, .. } = state;
-    let Some(answer) = answer.as_ref().filter(|answer| answer.model().network().is_some()) else {
+    if has_settings(state) {
+        group_ui(ui, state, Group::Everyday);
+    } else {
         ui.weak("Open a language model to set its context, GPU layers and cache.");
-        return;
-    };
-    let mut group_ui = |ui: &mut Ui, group| {
-        for setting in loader.settings.iter().filter(|setting| setting.group == group) {
-            if answer.scenario.workload.is_affected_by(setting, settings, machine) {
-                let scale = answer.scales.iter().find(|scale| scale.axis.setting().id == setting.id);
-                let id = ui.make_persistent_id(&setting.id);
-                ui.scope_builder(egui::UiBuilder::new().scope_id(id), |ui| setting_ui(ui, setting, scale, settings));
-            }
+    }
+}
+
+pub fn advanced_ui(ui: &mut Ui, state: &mut State) {
+    if has_settings(state) {
+        CollapsingHeader::new(kit::strong(ui, "Advanced"))
+            .show_unindented(ui, |ui| group_ui(ui, state, Group::Advanced));
+    }
+}
+
+fn has_settings(state: &State) -> bool {
+    state.workload().is_some_and(|workload| workload.model.network().is_some())
+}
+
+pub(super) fn group_ui(ui: &mut Ui, state: &mut State, group: Group) {
+    let State { answer: Some(answer), settings, machine, .. } = state else { return };
+    for setting in Loader::llama_cpp().settings.iter().filter(|setting| setting.group == group) {
+        if answer.scenario.workload.is_affected_by(setting, settings, machine) {
+            let scale = answer.scales.iter().find(|scale| scale.axis.setting().id == setting.id);
+            let id = ui.make_persistent_id(&setting.id);
+            ui.scope_builder(egui::UiBuilder::new().scope_id(id), |ui| setting_ui(ui, setting, scale, settings));
         }
-    };
-    group_ui(ui, Group::Everyday);
-    ui.add_space(kit::GAP / 2.0);
-    CollapsingHeader::new(kit::strong(ui, "Advanced")).show_unindented(ui, |ui| group_ui(ui, Group::Advanced));
+    }
 }
 
 fn setting_ui(ui: &mut Ui, setting: &Setting, scale: Option<&Scale>, settings: &mut Settings) {
@@ -63,7 +75,8 @@ fn control_ui(ui: &mut Ui, setting: &Setting, scale: Option<&Scale>, settings: &
         }
         Kind::Count { default, .. } => (unset_count(*default, scale, settings), kit::CONTROL_WIDTH),
         Kind::Decimal { example } => (format!("e.g. {example}"), kit::CONTROL_WIDTH),
-        Kind::Text { example } | Kind::List { example } => (format!("e.g. {example}"), TEXT_WIDTH),
+        Kind::Text { example } => (format!("e.g. {example}"), TEXT_WIDTH),
+        Kind::List { example } => (format!("e.g. {example}"), LIST_WIDTH),
     };
     let chosen = settings.chosen().iter().filter(|(chosen, _)| chosen.id == setting.id);
     let shown = chosen.map(|(_, value)| match (value, scale) {

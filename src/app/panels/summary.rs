@@ -21,7 +21,7 @@ pub fn summary_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
                 ui.label(kit::note("These figures are for the last valid settings."));
                 ui.multiply_opacity(kit::STALE_OPACITY);
             }
-            charts::device_bars_ui(ui, estimate);
+            charts::device_bars_ui(ui, estimate, &answer.scenario.machine);
             charts::layer_strip_ui(ui, estimate);
         });
     }

@@ -2,12 +2,14 @@
 
 use egui::{Button, Label, Ui};
 
+use super::check::CheckTab;
 use super::memory::MemoryTab;
 use super::model::ModelTab;
 use super::tensors::TensorsTab;
 use crate::app::state::Answer;
 use crate::app::{kit, theme};
 use crate::loader::Settings;
+use crate::loader::load_log::LoadLog;
 use crate::text::printable;
 
 /// In a window with less room than this, the page scrolls.
@@ -20,10 +22,16 @@ enum Tab {
     Model,
     Tensors,
     Assumptions,
+    Check,
 }
 
-const TABS: [(Tab, &str); 4] =
-    [(Tab::Memory, "Memory"), (Tab::Model, "Model"), (Tab::Tensors, "Tensors"), (Tab::Assumptions, "Assumptions")];
+const TABS: [(Tab, &str); 5] = [
+    (Tab::Memory, "Memory"),
+    (Tab::Model, "Model"),
+    (Tab::Tensors, "Tensors"),
+    (Tab::Assumptions, "Assumptions"),
+    (Tab::Check, "Check"),
+];
 
 #[derive(Default)]
 pub struct Tabs {
@@ -31,12 +39,18 @@ pub struct Tabs {
     memory: MemoryTab,
     model: ModelTab,
     tensors: TensorsTab,
+    check: CheckTab,
 }
 
 impl Tabs {
     /// Drops all that was worked out for the last model, and cancels the work still under way.
     pub fn forget_model(&mut self) {
-        *self = Self { chosen: self.chosen, ..Self::default() };
+        *self = Self { chosen: self.chosen, check: self.check.for_next_model(), ..Self::default() };
+    }
+
+    pub fn show_log(&mut self, log: LoadLog) {
+        self.check.show(log);
+        self.chosen = Tab::Check;
     }
 
     pub fn ui(&mut self, ui: &mut Ui, answer: &Answer, settings: &mut Settings, height: f32) {
@@ -56,6 +70,7 @@ impl Tabs {
             Tab::Model => self.model.ui(ui, answer.model()),
             Tab::Tensors => self.tensors.ui(ui, answer, height),
             Tab::Assumptions => assumptions_ui(ui, answer),
+            Tab::Check => self.check.ui(ui, answer, settings),
         });
     }
 }

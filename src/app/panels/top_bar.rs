@@ -3,7 +3,7 @@
 use egui::{Button, ColorImage, Key, KeyboardShortcut, Label, Modifiers, TextEdit, TextureHandle, Theme, Ui};
 
 use crate::app::kit::{self, Icon};
-use crate::app::opener::{Opener, Request};
+use crate::app::opener::{Opener, Purpose, Request};
 use crate::app::theme;
 use crate::open::{EXAMPLES, Source};
 use crate::text::printable;
@@ -35,7 +35,7 @@ impl TopBar {
             let typed = self.path_ui(ui);
             let cancel = opener.is_reading().then(|| reading_ui(ui)).flatten();
             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), theme_toggle_ui);
-            wants_picker.then_some(Request::Pick).or(example.or(typed).map(Request::Open)).or(cancel)
+            wants_picker.then_some(Request::Pick(Purpose::Open)).or(example.or(typed).map(Request::open)).or(cancel)
         };
         ui.horizontal(bar).inner
     }

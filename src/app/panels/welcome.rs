@@ -2,7 +2,7 @@
 
 use egui::{Align2, FontId, Response, RichText, Role, Sense, StrokeKind, Ui, WidgetInfo, vec2};
 
-use crate::app::opener::Request;
+use crate::app::opener::{Purpose, Request};
 use crate::app::{kit, theme};
 use crate::open::{EXAMPLES, Example, Source};
 
@@ -16,12 +16,13 @@ pub fn welcome_ui(ui: &mut Ui) -> Option<Request> {
         ui.label(RichText::new("See what llama.cpp will allocate on each device, before you load.").size(15.0).weak());
         ui.add_space(2.0 * kit::GAP);
         let hint = "or click to choose one. Only its header is read.";
-        let mut request = drop_zone_ui(ui, "Drop a .gguf file here", hint).clicked().then_some(Request::Pick);
+        let mut request =
+            drop_zone_ui(ui, "Drop a .gguf file here", hint).clicked().then_some(Request::Pick(Purpose::Open));
         ui.add_space(2.0 * kit::GAP);
         ui.weak("No file at hand? Start from an example.");
         for example in &EXAMPLES {
             if example_ui(ui, example).clicked() {
-                request = Some(Request::Open(Source::Example(example)));
+                request = Some(Request::open(Source::Example(example)));
             }
         }
         request

@@ -1,0 +1,46 @@
+//! The files that are loaded beside the model, and their settings.
+
+use egui::{Checkbox, Ui};
+
+use super::settings::group_ui;
+use crate::app::kit::{self, Icon};
+use crate::app::opener::{Purpose, Request};
+use crate::app::state::State;
+use crate::estimate::Companion;
+use crate::loader::Group;
+use crate::text::printable;
+
+const PREDICTION_HELP: &str =
+    "Drafts tokens with the model's own prediction layers, which are then loaded with a cache of their own.";
+
+pub fn companions_ui(ui: &mut Ui, state: &mut State) -> Option<Request> {
+    let mut workload = state.workload().filter(|workload| workload.model.network().is_some())?.clone();
+    let add = kit::section(ui, "Companions", |ui| ui.button("Add…"));
+    if workload.companions().is_empty() {
+        ui.label(kit::note("Drop or add a projector, draft model, LoRA adapter or control vector."));
+    }
+    let removals: Vec<bool> = workload.companions().iter().map(|companion| companion_ui(ui, companion)).collect();
+    if let Some(index) = removals.iter().position(|&is_removed| is_removed) {
+        workload.detach(index);
+        state.show(workload);
+    }
+    if state.can_predict() {
+        let mut is_on = state.predicts();
+        let switch = |ui: &mut Ui| ui.add(Checkbox::without_text(&mut is_on));
+        if kit::row(ui, "Multi-token prediction", PREDICTION_HELP, switch).changed() {
+            state.set_prediction(is_on);
+        }
+    }
+    group_ui(ui, state, Group::Companions);
+    add.clicked().then_some(Request::Pick(Purpose::Accompany))
+}
+
+/// Returns whether it is to be removed.
+fn companion_ui(ui: &mut Ui, companion: &Companion) -> bool {
+    let name = printable(companion.model.file_name());
+    let describe = |ui: &mut Ui| {
+        ui.label(kit::strong(ui, companion.role.label()));
+        ui.weak(&*name).on_hover_text(printable(&companion.model.location));
+    };
+    kit::ends(ui, describe, |ui| kit::icon_button(ui, Icon::Cross, &format!("Remove {name}"))).1.clicked()
+}

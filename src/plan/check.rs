@@ -1,0 +1,179 @@
+//! An estimate beside what llama.cpp logged.
+
+use serde::Serialize;
+
+use super::Scenario;
+use crate::estimate::{Estimate, HOST, Usage};
+use crate::hardware::Machine;
+use crate::loader::load_log::{LOGGED_HOST, LoadLog, LoggedSettings};
+use crate::loader::{CompanionRole, Loader, SettingValue, Settings};
+use crate::units::format_size;
+
+/// What llama-server takes where the slots are unset; they then share one cache.
+const AUTOMATIC_SLOTS: u64 = 4;
+const COMPONENTS: [(&str, CompanionRole); 3] =
+    [("draft", CompanionRole::Draft), ("projector", CompanionRole::Projector), ("adapter", CompanionRole::Adapter)];
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    pub devices: Vec<ComparedDevice>,
+    /// Where the log shows other settings than the estimate's.
+    pub settings: Vec<OtherSetting>,
+    pub notes: Vec<String>,
+    /// The scenario's settings with the log's in their place.
+    #[serde(skip)]
+    pub adopted: Settings,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ComparedDevice {
+    pub name: String,
+    /// Its index among the estimate's devices, if it is one of them.
+    pub device: Option<usize>,
+    pub logged: Usage,
+    pub estimated: Usage,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct OtherSetting {
+    pub id: &'static str,
+    pub logged: String,
+    pub estimated: String,
+}
+
+impl ComparedDevice {
+    pub const PARTS: [&str; 4] = ["Weights", "Cache", "Compute", "Total"];
+
+    /// The logged and the estimated bytes of each of [`Self::PARTS`].
+    pub fn pairs(&self) -> [(u64, u64); 4] {
+        let (logged, ours) = (self.logged, self.estimated);
+        let total = (logged.total(), ours.total());
+        [(logged.weights, ours.weights), (logged.cache, ours.cache), (logged.compute, ours.compute), total]
+    }
+
+    /// By how much the estimate is higher. Logs round, so a small difference is none.
+    pub fn difference((logged, estimated): (u64, u64)) -> Option<String> {
+        let (gap, sign) = (logged.abs_diff(estimated), if estimated > logged { '+' } else { '-' });
+        (gap >= crate::units::MIB).then(|| format!("{sign}{}", format_size(gap)))
+    }
+}
+
+impl OtherSetting {
+    pub fn sentence(&self) -> String {
+        let label = &Loader::llama_cpp().setting(self.id).label;
+        format!("{label}: {} in the log, {} here.", self.logged, self.estimated)
+    }
+}
+
+pub fn compare(log: &LoadLog, scenario: &Scenario, estimate: &Estimate) -> Comparison {
+    let is_logged = |name| COMPONENTS.iter().all(|(known, role)| *known != name || log.companions.contains(role));
+    let estimated = |device: usize| {
+        estimate.components.iter().filter(|it| is_logged(it.name)).map(|it| it.by_device[device]).sum::<Usage>()
+    };
+    let places = places(log, &scenario.machine);
+    let logged = log.devices.iter().zip(&places).map(|((name, &[weights, cache, compute]), &device)| ComparedDevice {
+        name: device.map_or(name, |device| &estimate.devices[device].name).clone(),
+        device,
+        logged: Usage { weights, cache, compute },
+        estimated: device.map(estimated).unwrap_or_default(),
+    });
+    let unlogged = estimate.devices.iter().enumerate().filter(|(at, it)| it.is_used() && !places.contains(&Some(*at)));
+    let unlogged = unlogged.map(|(at, it)| ComparedDevice {
+        name: it.name.clone(),
+        device: Some(at),
+        logged: Usage::default(),
+        estimated: estimated(at),
+    });
+    let mut devices: Vec<_> = logged.chain(unlogged).collect();
+    devices.sort_by_key(|it| (it.device == Some(HOST), it.device.is_none(), it.device));
+    let (settings, adopted) = other_settings(&log.settings, scenario, estimate);
+    Comparison { notes: notes(log, scenario, estimate, &devices), devices, settings, adopted }
+}
+
+/// Each logged device is the GPU of the same name, or else the next one that is left.
+fn places(log: &LoadLog, machine: &Machine) -> Vec<Option<usize>> {
+    let names = machine.runtime_names();
+    let mut left: Vec<usize> = (0..names.len()).filter(|&gpu| !log.devices.contains_key(&names[gpu])).collect();
+    let place = |name: &String| match names.iter().position(|ours| ours == name) {
+        Some(gpu) => Some(gpu + 1),
+        None if name == LOGGED_HOST => Some(HOST),
+        // The one device that stands for all GPUs under a tensor split.
+        None if name.starts_with("Meta(") => None,
+        None => {
+            let at = left.iter().position(|&gpu| machine.gpus[gpu].remote == name.starts_with("RPC"))?;
+            Some(left.remove(at) + 1)
+        }
+    };
+    log.devices.keys().map(place).collect()
+}
+
+fn other_settings(logged: &LoggedSettings, scenario: &Scenario, estimate: &Estimate) -> (Vec<OtherSetting>, Settings) {
+    let ours = &scenario.settings;
+    let count = |count: Option<u64>| count.map(|count| count.to_string());
+    let switch = |is_on: Option<bool>| is_on.map(|is_on| SettingValue::Switch(is_on).to_string());
+    let text = |id| ours.text(id).map(str::to_owned);
+    let micro_batch = ours.count("micro_batch").filter(|&size| size > 0).into_iter().chain(ours.count("batch")).min();
+    let layers = ours.count("gpu_layers").unwrap_or(u64::MAX).min(estimate.offloadable_layers);
+    let lost_flash = estimate.warnings.iter().any(|warning| warning.code == "flash-attention-off");
+    let has_flash = !lost_flash && ours.text("flash_attention") != Some("off");
+    let is_unified = !ours.is_set("slots") || ours.is_on("kv_unified");
+    let logged_unified = logged.kv_unified.filter(|_| logged.slots != Some(1));
+    let pairs = [
+        ("context", count(logged.context), count(Some(estimate.context))),
+        ("gpu_layers", count(logged.gpu_layers), count(Some(layers).filter(|_| !scenario.machine.gpus.is_empty()))),
+        ("micro_batch", count(logged.micro_batch), count(micro_batch.map(|size| size.min(estimate.context)))),
+        ("slots", count(logged.slots), count(ours.count("slots").or(Some(AUTOMATIC_SLOTS)))),
+        ("kv_unified", switch(logged_unified), switch(Some(is_unified))),
+        ("flash_attention", switch(logged.flash_attention), switch(Some(has_flash))),
+        ("cache_type_k", logged.cache_type_k.clone(), text("cache_type_k")),
+        ("cache_type_v", logged.cache_type_v.clone(), text("cache_type_v")),
+    ];
+    let mut adopted = ours.clone();
+    let differing = pairs.into_iter().filter_map(|(id, logged, estimated)| {
+        let (logged, estimated) = logged.zip(estimated).filter(|(logged, estimated)| logged != estimated)?;
+        adopted.set_typed(id, &logged).ok().map(|()| OtherSetting { id, logged, estimated })
+    });
+    let differing: Vec<_> = differing.collect();
+    // Slots and their sharing are settled together, and the batch caps the micro-batch.
+    if let Some(slots) = logged.slots.filter(|_| differing.iter().any(|it| matches!(it.id, "slots" | "kv_unified")))
+        && adopted.set_typed("slots", &slots.to_string()).is_ok()
+    {
+        adopted.set("kv_unified", (logged_unified == Some(true)).then_some(SettingValue::Switch(true)));
+    }
+    if let Some(size) = adopted.count("micro_batch").filter(|&size| Some(size) == logged.micro_batch)
+        && Some(size) > adopted.count("batch")
+    {
+        adopted.set_count("batch", size);
+    }
+    (differing, adopted)
+}
+
+fn notes(log: &LoadLog, scenario: &Scenario, estimate: &Estimate, devices: &[ComparedDevice]) -> Vec<String> {
+    let model = &scenario.workload.model;
+    let own_name = model.header.metadata.get("general.name").map(ToString::to_string);
+    let other_name = log.model_name.as_ref().filter(|name| own_name.is_some_and(|own| own.trim() != *name));
+    let mut notes = Vec::from_iter(other_name.map(|name| format!("The log is of {name}, not of {}.", model.name())));
+    let strangers = devices.iter().filter(|it| it.device.is_none());
+    notes.extend(strangers.map(|it| format!("{} is in the log, but not among the GPUs here.", it.name)));
+    for (name, role) in COMPONENTS {
+        match (log.companions.contains(&role), estimate.components.iter().any(|it| it.name == name)) {
+            (true, false) => notes.push(format!("{}: in the log's figures, but not added here.", role.label())),
+            (false, true) => notes.push(format!("{}: not in the log, so left out of both sides.", role.label())),
+            _ => {}
+        }
+    }
+    let has_fewer_weights = devices.iter().any(|it| it.logged.weights > it.estimated.weights + crate::units::MIB);
+    let remarks = [
+        (log.is_incomplete, "The log ends before the compute buffers: the load failed, or the log is cut short."),
+        (
+            log.is_summary,
+            "These are llama.cpp's totals in whole MiB. It also prints such totals for loads that it only plans.",
+        ),
+        (
+            log.maps_weights && has_fewer_weights,
+            "A mapped buffer spans the file from its first tensor to its last, so the log can count weights twice.",
+        ),
+    ];
+    notes.extend(remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.to_owned()));
+    notes
+}
