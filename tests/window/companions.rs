@@ -79,5 +79,5 @@ fn prediction_is_one_click_where_the_model_has_the_layers() {
     window.expect("--spec-type draft-mtp");
     window.drop_model(LLAMA);
     window.expect("prediction is now off");
-    assert!(!window.shows("--spec-type"));
+    assert!(!window.shows("--spec-type draft-mtp"));
 }

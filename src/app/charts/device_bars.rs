@@ -85,26 +85,20 @@ impl Bar<'_> {
         let others =
             Part::new("Other programs", self.used_by_others, palette.control_hovered, Pattern::Hatching, "Not free.");
         let help = "The server's prompt cache and checkpoints, which start empty.";
-        let growth = Part::new("May grow", device.may_grow, palette.cache.gamma_multiply(0.25), Pattern::Plain, help);
-        // Weights that stay on disk take no room, unless the total counts them.
-        let uncounted = sum(self.parts.iter().map(|part| part.bytes)).saturating_sub(self.needed());
+        let growth = Part::new("May grow", device.may_grow, palette.cache.gamma_multiply(0.4), Pattern::Plain, help);
         let (mut start, mut hovered) = (0, None);
-        for (place, part) in [&others].into_iter().chain(&self.parts).chain([&growth]).enumerate() {
-            let is_weights = place == 1;
-            let stop = start + part.bytes.saturating_sub(if is_weights { uncounted } else { 0 });
-            let rect = span(start, stop);
-            if rect.width() > 0.0 {
-                paint_part(painter, palette, rect.with_max_x((rect.right() - 1.0).max(rect.left() + 1.0)), part);
-            }
-            if is_weights {
-                let mapped = span(stop.saturating_sub(device.mapped.saturating_sub(uncounted)).max(start), stop);
-                painter.rect_filled(mapped.with_min_y(bar.center().y), 0, palette.card.gamma_multiply(0.45));
-            }
+        for part in [&others].into_iter().chain(&self.parts).chain([&growth]).filter(|part| part.bytes > 0) {
+            let rect = span(start, start + part.bytes);
+            // Growth is thin, so that it is not taken for memory in use.
+            let painted = if start < end { rect } else { rect.with_min_y(bar.bottom() - height / 4.0) };
+            paint_part(painter, palette, painted.with_max_x((rect.right() - 1.0).max(rect.left() + 1.0)), part);
             if response.hover_pos().is_some_and(|pointer| rect.x_range().contains(pointer.x)) {
                 hovered = Some(part);
             }
-            start = stop;
+            start += part.bytes;
         }
+        let mapped = span(self.used_by_others, self.used_by_others + device.mapped);
+        painter.rect_filled(mapped.with_min_y(bar.center().y), 0, palette.card.gamma_multiply(0.45));
         if device.overhead_uncertainty > 0 && end < limit {
             let (whisker, stroke) = (span(end, end + device.overhead_uncertainty), (1.5, palette.text));
             painter.hline(whisker.x_range(), bar.center().y, stroke);

@@ -22,6 +22,8 @@ const NAME_WIDTH: f32 = 76.0;
 #[derive(Default)]
 pub struct CheckTab {
     log: Option<LoadLog>,
+    /// The log has not been drawn yet, and may lie below the window's edge.
+    is_new: bool,
     error: Option<String>,
     /// Where the log is from `llama-fit-params`: the settings that it ran with, and the flags that it did not take.
     planned: Option<(Settings, Vec<String>)>,
@@ -32,7 +34,7 @@ pub struct CheckTab {
 
 impl CheckTab {
     pub fn show(&mut self, log: LoadLog) {
-        *self = Self { log: Some(log), ..Self::default() };
+        *self = Self { log: Some(log), is_new: true, ..Self::default() };
     }
 
     /// A log may have come before its model, so it stays.
@@ -69,11 +71,14 @@ impl CheckTab {
             }
         }
         other_settings_ui(ui, &comparison, settings);
+        for note in &comparison.notes {
+            ui.add(Label::new(kit::note(note)).wrap());
+        }
         for (index, device) in comparison.devices.iter().enumerate() {
             device_ui(ui, index, device);
         }
-        for note in &comparison.notes {
-            ui.add(Label::new(kit::note(note)).wrap());
+        if std::mem::take(&mut self.is_new) {
+            ui.scroll_to_rect(ui.min_rect(), None);
         }
     }
 
@@ -81,7 +86,10 @@ impl CheckTab {
         let Some(result) = self.running.as_mut().and_then(|(_, job)| job.take()) else { return };
         let settings = self.running.take().map(|(settings, _)| settings).unwrap_or_default();
         match result.unwrap_or_else(|panicked| Err(panicked.to_string())) {
-            Ok(Planned { log, left_out }) => (self.log, self.planned) = (Some(log), Some((settings, left_out))),
+            Ok(Planned { log, left_out }) => {
+                self.show(log);
+                self.planned = Some((settings, left_out));
+            }
             Err(error) => self.error = Some(error),
         }
     }
