@@ -155,6 +155,10 @@ fn notes(log: &LoadLog, scenario: &Scenario, estimate: &Estimate, devices: &[Com
     let mut notes = Vec::from_iter(other_name.map(|name| format!("The log is of {name}, not of {}.", model.name())));
     let strangers = devices.iter().filter(|it| it.device.is_none());
     notes.extend(strangers.map(|it| format!("{} is in the log, but not among the GPUs here.", it.name)));
+    let absent = devices.iter().filter(|it| it.logged.total() == 0 && it.estimated.total() > 0);
+    notes.extend(
+        absent.map(|it| format!("llama.cpp shows nothing on {}. Check that the hardware is the same.", it.name)),
+    );
     for (name, role) in COMPONENTS {
         match (log.companions.contains(&role), estimate.components.iter().any(|it| it.name == name)) {
             (true, false) => notes.push(format!("{}: in the log's figures, but not added here.", role.label())),

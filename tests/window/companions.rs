@@ -15,6 +15,7 @@ fn a_dropped_adapter_joins_the_model_and_can_be_removed() {
     window.drop_models(&[ADAPTER]);
     window.wait_for("LoRA adapter added");
     window.expect("--lora ");
+    window.expect(", Adapter ");
     window.click("Remove LoRA");
     assert!(!window.shows("--lora "));
 }
@@ -59,6 +60,7 @@ fn a_smaller_model_is_offered_as_a_draft() {
     window.expect(&format!("{LLAMA}.gguf -c"));
     window.expect("-md ");
     window.expect("Draft tokens");
+    window.expect(", Draft ");
 }
 
 #[test]
