@@ -42,7 +42,8 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
     let main = Loaded::new(network, model.tensors(), run, machine.gpus.len() + 1)?;
     let updates = adapters::updates(workload)?;
     let mut instance = main.main_instance(&updates);
-    expert_cache::add(&main, &mut instance.by_device)?;
+    main.run.check_encoder_decoder(network, instance.lost_flash)?;
+expert_cache::add(&main, &mut instance.by_device)?;
 
     let mut warnings = model.warnings.clone();
     warnings.extend(notes::about_settings(&main, &instance, settings, machine));

@@ -104,7 +104,7 @@ fn ram_overflow(host: &DeviceUse) -> Option<Warning> {
     if host.fits {
         let message = || {
             format!(
-                "The server's prompt cache and checkpoints can grow by {} during use, more than the RAM to spare. Lower --cache-ram or --ctx-checkpoints.",
+                "Over many long conversations the server's prompt cache and checkpoints can add up to {}, more than the RAM to spare. Lower --cache-ram or --ctx-checkpoints.",
                 format_size(host.may_grow)
             )
         };

@@ -103,9 +103,6 @@ impl Run {
         run.flash = run.resolve_flash(network, settings)?;
         run.check_cache_types(network)?;
         run.check_tensor_split(network)?;
-        if has_encoder {
-            run.check_position_bias()?;
-        }
         Ok(run)
     }
 
@@ -162,12 +159,16 @@ impl Run {
         Ok(())
     }
 
-    fn check_position_bias(&self) -> Result<(), Refusal> {
+    /// `lost_flash` is known only after a trial pass.
+    pub fn check_encoder_decoder(&self, network: &Network, lost_flash: bool) -> Result<(), Refusal> {
+        if !network.layers[0].parts.has(Role::CrossQuery) {
+            return Ok(());
+        }
         if self.streams() > 1 {
             let reason = "llama.cpp aborts on an encoder-decoder model whose slots each have a cache of their own.";
             return Err(Refusal::new(reason).count("slots", 1));
         }
-        if self.shares_cache && self.flash != Flash::Off {
+        if self.shares_cache && self.flash != Flash::Off && !lost_flash {
             let reason = "llama.cpp aborts on an encoder-decoder model with both flash attention and a shared cache.";
             return Err(Refusal::new(reason).choose("flash_attention", "off"));
         }
