@@ -6,6 +6,7 @@
 
 #[cfg(feature = "window")]
 pub mod app;
+pub mod cancel;
 pub mod cli;
 pub mod estimate;
 pub mod format;
@@ -15,6 +16,7 @@ pub mod model;
 pub mod open;
 pub mod plan;
 pub mod report;
+pub mod source;
 pub mod text;
 pub mod units;
 pub mod warning;

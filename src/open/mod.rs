@@ -3,15 +3,18 @@
 mod beside;
 mod examples;
 mod file;
+mod listing;
 mod shards;
 
 use std::path::{Path, PathBuf};
 
 pub use beside::projectors_beside;
 pub use examples::{EXAMPLES, Example};
+pub use listing::{ListedFile, Listing, Quant};
 
 use crate::format::gguf::GgufError;
 use crate::model::{Model, ModelError};
+use crate::source::Reading;
 use crate::text::unwrapped;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,6 +56,10 @@ impl Source {
 }
 
 pub fn open(source: &Source) -> Result<Model, OpenError> {
+    open_with(source, &Reading::default())
+}
+
+pub fn open_with(source: &Source, _reading: &Reading) -> Result<Model, OpenError> {
     match source {
         Source::Path(path) => file::open(path),
         Source::Example(example) => example.open(),

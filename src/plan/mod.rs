@@ -5,9 +5,7 @@ mod check;
 mod scale;
 mod sweep;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
+pub use crate::cancel::Cancel;
 pub use advice::{Advice, Suggestion, advise};
 pub use check::{ComparedDevice, Comparison, OtherSetting, compare};
 pub use scale::{Axis, Scale};
@@ -32,20 +30,6 @@ impl Scenario {
 
     fn estimate_with(&self, settings: &Settings) -> Result<Estimate, Refusal> {
         estimate::estimate(&self.workload, settings, &self.machine)
-    }
-}
-
-/// Lets one thread ask the work on another to stop. Clones share the request.
-#[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
-
-impl Cancel {
-    pub fn request(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
-    pub fn is_requested(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
     }
 }
 

@@ -43,7 +43,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
     let updates = adapters::updates(workload)?;
     let mut instance = main.main_instance(&updates);
     main.run.check_encoder_decoder(network, instance.lost_flash)?;
-expert_cache::add(&main, &mut instance.by_device)?;
+    expert_cache::add(&main, &mut instance.by_device)?;
 
     let mut warnings = model.warnings.clone();
     warnings.extend(notes::about_settings(&main, &instance, settings, machine));
