@@ -17,6 +17,7 @@ pub mod open;
 pub mod plan;
 pub mod report;
 pub mod source;
+pub mod store;
 pub mod text;
 pub mod units;
 pub mod warning;

@@ -1,0 +1,132 @@
+//! What users keep between runs: one RON file for each kind of thing, each with a format version.
+
+mod folders;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+pub use folders::Folders;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// The content of one file. Give it `deny_unknown_fields`, so that a mistyped name is reported and not dropped.
+pub trait Kept: Serialize + DeserializeOwned + Default {
+    const FILE: &'static str;
+    /// Raise it with any change that an earlier release could not read. Earlier versions must still deserialise.
+    const VERSION: u32;
+}
+
+/// The default has no folder: it holds nothing, and refuses to keep anything.
+#[derive(Clone, Debug, Default)]
+pub struct Store {
+    folder: Option<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("there is no folder to keep settings in; name one in WILLFIT_CONFIG_DIR")]
+    NoFolder,
+    #[error("{path} is from a newer willfit (format {version}), and is left as it is; update willfit")]
+    Newer { path: PathBuf, version: u32 },
+    #[error("{path}, line {line}: {problem}; correct the file or delete it")]
+    Damaged { path: PathBuf, line: usize, problem: String },
+    #[error("{path}: {error}; check the file, or name another folder in WILLFIT_CONFIG_DIR")]
+    Unusable { path: PathBuf, error: io::Error },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Envelope<T> {
+    version: u32,
+    content: T,
+}
+
+/// All that can be known of a file from any release.
+#[derive(Deserialize)]
+struct Stamp {
+    version: u32,
+}
+
+impl Store {
+    pub fn of_user() -> Self {
+        let chosen = std::env::var_os("WILLFIT_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let usual = || Some(directories::ProjectDirs::from("", "", "willfit")?.config_dir().to_owned());
+        Self { folder: chosen.or_else(usual) }
+    }
+
+    pub fn at(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()) }
+    }
+
+    /// The default where nothing has been kept yet. Writes are atomic, so this needs no lock.
+    pub fn load<T: Kept>(&self) -> Result<T, StoreError> {
+        let Some(path) = self.folder.as_ref().map(|folder| folder.join(T::FILE)) else { return Ok(T::default()) };
+        match read(&path) {
+            Ok(bytes) => parse(&path, &bytes),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(T::default()),
+            Err(error) => Err(StoreError::Unusable { path, error }),
+        }
+    }
+
+    /// Applies `change` to what the file holds now, and returns the result. A file that does not load is left alone.
+    pub fn update<T: Kept>(&self, change: impl FnOnce(&mut T)) -> Result<T, StoreError> {
+        let folder = self.folder.as_ref().ok_or(StoreError::NoFolder)?;
+        let path = folder.join(T::FILE);
+        let unusable = |error| StoreError::Unusable { path: path.clone(), error };
+        let _lock = lock(folder).map_err(unusable)?;
+        let mut envelope = Envelope { version: T::VERSION, content: self.load()? };
+        change(&mut envelope.content);
+        write(&path, &envelope).map_err(unusable)?;
+        Ok(envelope.content)
+    }
+}
+
+/// A file of its own, because each write replaces the others.
+fn lock(folder: &Path) -> io::Result<File> {
+    fs::create_dir_all(folder)?;
+    let file = File::options().create(true).read(true).write(true).truncate(false).open(folder.join("lock"))?;
+    file.lock()?;
+    Ok(file)
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let facts = path.metadata()?;
+    if !facts.is_file() || facts.len() > MAX_FILE_BYTES {
+        return Err(io::Error::other("this is not a plain file of at most 4 MiB"));
+    }
+    fs::read(path)
+}
+
+fn parse<T: Kept>(path: &Path, bytes: &[u8]) -> Result<T, StoreError> {
+    let damaged = |line, problem| StoreError::Damaged { path: path.to_owned(), line, problem };
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
+        return Err(damaged(line, "this is not UTF-8 text".to_owned()));
+    }
+    if let Ok(Stamp { version }) = ron::from_str(&text)
+        && version > T::VERSION
+    {
+        return Err(StoreError::Newer { path: path.to_owned(), version });
+    }
+    let envelope = ron::from_str::<Envelope<T>>(&text);
+    envelope.map(|envelope| envelope.content).map_err(|error| damaged(error.span.end.line, error.code.to_string()))
+}
+
+fn write(path: &Path, envelope: &impl Serialize) -> io::Result<()> {
+    let style = ron::ser::PrettyConfig::new().new_line("\n");
+    let text = ron::ser::to_string_pretty(envelope, style).map_err(io::Error::other)? + "\n";
+    if text.len() as u64 > MAX_FILE_BYTES {
+        return Err(io::Error::other("this would grow past 4 MiB"));
+    }
+    // A file that links to the user's own copy stays a link.
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    Ok(())
+}
