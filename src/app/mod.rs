@@ -3,6 +3,7 @@
 mod arrivals;
 mod charts;
 mod fit_params;
+mod installed;
 mod kit;
 mod launch;
 mod opener;
@@ -16,6 +17,7 @@ use std::sync::{Arc, Weak};
 use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 
 use arrivals::Arrivals;
+use installed::InstalledList;
 pub use launch::open_window;
 use opener::{Opener, Request};
 use panels::{CommandBar, HardwarePanel, Tabs, TopBar};
@@ -24,6 +26,8 @@ use state::State;
 use crate::hardware::{self, Machine, catalogue};
 use crate::model::Model;
 use crate::open::Source;
+use crate::source::installed::Environment;
+use crate::store::Store;
 
 const EXAMPLE_GPU: &str = "GeForce RTX 4070";
 const SIDE_PANEL_WIDTH: f32 = 344.0;
@@ -36,6 +40,7 @@ pub struct App {
     shown: Weak<Model>,
     top_bar: TopBar,
     hardware: HardwarePanel,
+    installed: InstalledList,
     tabs: Tabs,
     command_bar: CommandBar,
 }
@@ -46,7 +51,8 @@ impl App {
         let device = catalogue::find(catalogue::gpus(), EXAMPLE_GPU).ok();
         let example = device.and_then(|device| Some(device.to_gpu(device.largest_memory()?)));
         let machine = Machine { ram: hardware::installed_ram(), gpus: example.iter().cloned().collect() };
-        Self { hardware: HardwarePanel::with_example(example), ..Self::with_machine(ctx, machine) }
+        let installed = InstalledList::new(Environment::of_user(), Store::of_user());
+        Self { hardware: HardwarePanel::with_example(example), installed, ..Self::with_machine(ctx, machine) }
     }
 
     pub fn with_machine(ctx: &egui::Context, machine: Machine) -> Self {
@@ -58,9 +64,15 @@ impl App {
             shown: Weak::new(),
             top_bar: TopBar::new(ctx),
             hardware: HardwarePanel::default(),
+            installed: InstalledList::default(),
             tabs: Tabs::default(),
             command_bar: CommandBar::default(),
         }
+    }
+
+    /// Without this, an app made [`with_machine`](Self::with_machine) looks nowhere and keeps no folders.
+    pub fn find_models_in(&mut self, environment: Environment, store: Store) {
+        self.installed = InstalledList::new(environment, store);
     }
 
     pub fn open(&mut self, ctx: &egui::Context, source: Source) {
@@ -69,6 +81,7 @@ impl App {
 
     fn receive(&mut self, ctx: &egui::Context) {
         if let Some(opened) = self.opener.poll(ctx) {
+            self.installed.is_shown = false;
             self.arrivals.receive(ctx, &mut self.state, opened.models, opened.purpose);
             if let Some(log) = opened.log {
                 self.tabs.show_log(log);
@@ -100,6 +113,9 @@ impl App {
     }
 
     fn results_ui(&mut self, ui: &mut Ui) -> Option<Request> {
+        if self.installed.is_shown {
+            return panels::installed_ui(ui, &mut self.installed, &self.state.machine);
+        }
         let mut accepted = None;
         let request = kit::scroll_area(ui, "results", |ui, visible_height| {
             let top = ui.cursor().top();
@@ -107,7 +123,7 @@ impl App {
             let request = panels::open_error_ui(ui, self.opener.error());
             accepted = panels::notices_ui(ui, &mut self.arrivals.notices);
             let Some(answer) = &mut self.state.answer else {
-                return panels::welcome_ui(ui).or(request);
+                return panels::welcome_ui(ui, &mut self.installed.is_shown).or(request);
             };
             let settings = &mut self.state.settings;
             panels::summary_ui(ui, answer, settings);
@@ -127,7 +143,10 @@ impl eframe::App for App {
         self.receive(ui.ctx());
         let palette = theme::palette(ui);
         let bar = Frame::NONE.fill(palette.panel).inner_margin(Margin::symmetric(16, 10));
-        let from_top = Panel::top("top").frame(bar).show(ui, |ui| self.top_bar.ui(ui, &self.opener)).inner;
+        let from_top = Panel::top("top")
+            .frame(bar)
+            .show(ui, |ui| self.top_bar.ui(ui, &self.opener, &mut self.installed.is_shown))
+            .inner;
 
         // Inputs come before everything that shows a result, so that results follow a slider in the same frame.
         let side = Panel::left("side").resizable(false).exact_size(SIDE_PANEL_WIDTH);

@@ -28,6 +28,8 @@ pub enum Command {
     },
     /// Estimate the memory on each device with these settings
     Estimate(Question),
+    /// List the models on this computer, and whether each fits
+    Models(super::models::Options),
 }
 
 #[derive(Debug, Args)]

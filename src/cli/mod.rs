@@ -2,6 +2,7 @@
 
 mod arguments;
 mod machine;
+mod models;
 
 use std::fmt::Display;
 use std::io::Write;
@@ -47,6 +48,7 @@ fn answer(command: Command) -> Result<String, Failure> {
             Ok(if json { format!("{:#}", json::inspect(&model)) } else { tables::inspect(&model) })
         }
         Command::Estimate(question) => estimate(&question),
+        Command::Models(options) => models::answer(&options),
     }
 }
 

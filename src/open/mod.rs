@@ -3,6 +3,7 @@
 mod beside;
 mod examples;
 mod file;
+mod installed;
 mod listing;
 mod shards;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use beside::projectors_beside;
 pub use examples::{EXAMPLES, Example};
+pub use installed::{Installed, InstalledModel, typed_folder};
 pub use listing::{ListedFile, Listing, Quant};
 
 use crate::format::gguf::GgufError;

@@ -2,12 +2,14 @@
 
 mod advice;
 mod check;
+mod glance;
 mod scale;
 mod sweep;
 
 pub use crate::cancel::Cancel;
 pub use advice::{Advice, Suggestion, advise};
 pub use check::{ComparedDevice, Comparison, OtherSetting, compare};
+pub use glance::USUAL_CONTEXT_NOTE;
 pub use scale::{Axis, Scale};
 pub use sweep::{Sweep, SweepPoint, sweep};
 

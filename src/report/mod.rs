@@ -1,5 +1,6 @@
 //! Results as commands, JSON and text.
 
 pub mod command;
+pub mod installed;
 pub mod json;
 pub mod tables;

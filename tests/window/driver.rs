@@ -48,6 +48,10 @@ impl Window {
         window
     }
 
+    pub fn app(&mut self) -> &mut App {
+        self.harness.state_mut()
+    }
+
     pub fn model_file(&self, name: &str) -> PathBuf {
         crate::support::model_file(self.folder.path(), name)
     }

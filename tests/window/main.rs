@@ -3,6 +3,7 @@
 mod check;
 mod companions;
 mod driver;
+mod installed;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -23,7 +23,7 @@ impl TopBar {
         Self { logo: ctx.load_texture("logo", ColorImage::from(icon), Default::default()), typed: String::new() }
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, opener: &Opener) -> Option<Request> {
+    pub fn ui(&mut self, ui: &mut Ui, opener: &Opener, shows_installed: &mut bool) -> Option<Request> {
         let bar = |ui: &mut Ui| {
             ui.add(egui::Image::new((self.logo.id(), egui::Vec2::splat(kit::ROW_HEIGHT))).alt_text("willfit's logo"));
             ui.label(kit::heading(ui, "willfit", 17.0));
@@ -31,6 +31,7 @@ impl TopBar {
             let shortcut = ui.ctx().format_shortcut(&OPEN_SHORTCUT);
             let wants_picker = kit::primary_button(ui, "Open file…").on_hover_text(shortcut).clicked()
                 || ui.input_mut(|input| input.consume_shortcut(&OPEN_SHORTCUT));
+            *shows_installed ^= ui.add(Button::new("Installed").selected(*shows_installed)).clicked();
             let example = examples_ui(ui);
             let typed = self.path_ui(ui);
             let cancel = opener.is_reading().then(|| reading_ui(ui)).flatten();

@@ -4,24 +4,25 @@ use egui::{Align2, FontId, Response, RichText, Role, Sense, StrokeKind, Ui, Widg
 
 use crate::app::opener::{Purpose, Request};
 use crate::app::{kit, theme};
-use crate::open::{EXAMPLES, Example, Source};
+use crate::open::{EXAMPLES, Source};
 
 const WIDTH: f32 = 520.0;
 
-pub fn welcome_ui(ui: &mut Ui) -> Option<Request> {
+pub fn welcome_ui(ui: &mut Ui, shows_installed: &mut bool) -> Option<Request> {
     let page = |ui: &mut Ui| {
         ui.set_max_width(WIDTH.min(ui.available_width()));
-        ui.add_space((ui.ctx().content_rect().height() - 600.0).max(0.0) / 2.5);
+        ui.add_space((ui.ctx().content_rect().height() - 650.0).max(0.0) / 2.5);
         ui.label(kit::heading(ui, "Will it fit?", 34.0));
         ui.label(RichText::new("See what llama.cpp will allocate on each device, before you load.").size(15.0).weak());
         ui.add_space(2.0 * kit::GAP);
         let hint = "or click to choose one. Only its header is read.";
         let mut request =
             drop_zone_ui(ui, "Drop a .gguf file here", hint).clicked().then_some(Request::Pick(Purpose::Open));
+        *shows_installed |= choice_ui(ui, "Installed models", "From Ollama, LM Studio and others").clicked();
         ui.add_space(2.0 * kit::GAP);
         ui.weak("No file at hand? Start from an example.");
         for example in &EXAMPLES {
-            if example_ui(ui, example).clicked() {
+            if choice_ui(ui, example.title, example.description).clicked() {
                 request = Some(Request::open(Source::Example(example)));
             }
         }
@@ -46,13 +47,13 @@ fn drop_zone_ui(ui: &mut Ui, title: &str, hint: &str) -> Response {
     response
 }
 
-fn example_ui(ui: &mut Ui, example: &Example) -> Response {
+fn choice_ui(ui: &mut Ui, title: &str, description: &str) -> Response {
     let palette = theme::palette(ui);
-    let response = tile_ui(ui, example.title, 42.0);
+    let response = tile_ui(ui, title, 42.0);
     let (painter, inside) = (ui.painter(), response.rect.shrink(16.0));
-    painter.text(inside.left_center(), Align2::LEFT_CENTER, example.title, theme::semibold(14.0), palette.strong);
+    painter.text(inside.left_center(), Align2::LEFT_CENTER, title, theme::semibold(14.0), palette.strong);
     let font = FontId::proportional(theme::BODY_SIZE);
-    painter.text(inside.right_center(), Align2::RIGHT_CENTER, example.description, font, palette.subdued);
+    painter.text(inside.right_center(), Align2::RIGHT_CENTER, description, font, palette.subdued);
     response
 }
 

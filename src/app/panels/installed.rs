@@ -1,0 +1,154 @@
+//! The page that lists the models on this computer. It leaves the hardware in reach, as the verdicts follow it.
+
+use egui::{
+    Align, Button, Frame, Key, Label, Layout, Panel, Role, ScrollArea, Sense, TextEdit, Ui, UiBuilder, WidgetInfo, vec2,
+};
+
+use crate::app::installed::{FolderChange, InstalledList, Row, Status};
+use crate::app::kit::{self, Icon};
+use crate::app::opener::Request;
+use crate::app::theme;
+use crate::hardware::Machine;
+use crate::open::Source;
+use crate::plan::USUAL_CONTEXT_NOTE;
+use crate::text::printable;
+use crate::units::format_size;
+
+const ROW_HEIGHT: f32 = 52.0;
+const SEARCHED: &str =
+    "willfit looks in the folders of Ollama, LM Studio, llama.cpp, Jan, Hugging Face and ModelScope.";
+
+pub fn installed_ui(ui: &mut Ui, list: &mut InstalledList, machine: &Machine) -> Option<Request> {
+    list.follow(ui.ctx(), machine);
+    let padded = Frame::NONE.inner_margin(16);
+    Panel::bottom("folders").resizable(false).frame(padded).show(ui, |ui| folders_ui(ui, list));
+    let page = |ui: &mut Ui| {
+        ui.spacing_mut().item_spacing.y = kit::GAP;
+        heading_ui(ui, list);
+        let search = TextEdit::singleline(&mut list.search).hint_text("Search by name, program or path");
+        ui.add(search.desired_width(f32::INFINITY)).accessible_name("Search installed models");
+        rows_ui(ui, list)
+    };
+    padded.show(ui, page).inner
+}
+
+fn heading_ui(ui: &mut Ui, list: &mut InstalledList) {
+    let actions = |ui: &mut Ui| {
+        if kit::icon_button(ui, Icon::Cross, "Close the list").clicked() {
+            list.is_shown = false;
+        }
+        if ui.button("Scan again").clicked() {
+            list.scan(ui.ctx());
+        }
+        if list.is_scanning() {
+            ui.add(egui::Spinner::new().size(16.0));
+        }
+    };
+    kit::ends(ui, |ui| ui.label(kit::heading(ui, "Installed models", 18.0)), actions);
+    ui.add(Label::new(kit::note(&format!("{USUAL_CONTEXT_NOTE} Other settings are at their defaults."))).wrap());
+}
+
+fn rows_ui(ui: &mut Ui, list: &InstalledList) -> Option<Request> {
+    let search = list.search.to_lowercase();
+    let matches = |row: &&Row| {
+        let it = &row.installed;
+        let text = || format!("{} {} {}", it.name, details(row), it.path.display()).to_lowercase();
+        !matches!(row.status, Status::NotAModel) && search.split_whitespace().all(|word| text().contains(word))
+    };
+    let rows: Vec<&Row> = list.rows.iter().filter(matches).collect();
+    if rows.is_empty() {
+        ui.weak(match (list.is_scanning(), search.trim().is_empty()) {
+            (true, _) => "Looking for models…",
+            (false, true) => "No models were found. Add the folder that holds yours below.",
+            (false, false) => "No model matches this search.",
+        });
+    }
+    let mut request = None;
+    ui.spacing_mut().item_spacing.y = 4.0;
+    ScrollArea::vertical().id_salt("installed").auto_shrink(false).show_rows(
+        ui,
+        ROW_HEIGHT,
+        rows.len(),
+        |ui, range| {
+            for row in &rows[range] {
+                if ui.push_id(&row.installed.path, |ui| row_ui(ui, row)).inner {
+                    request = Some(Request::open(Source::Path(row.installed.path.clone())));
+                }
+            }
+        },
+    );
+    request
+}
+
+fn details(row: &Row) -> String {
+    let quantization = row.model.as_ref().map(|model| format!(" · {}", model.quantization())).unwrap_or_default();
+    let remark = if let Status::Judged { remark, .. } = row.status { remark } else { "" };
+    format!("{}{quantization} · {}{remark}", row.installed.program.name(), format_size(row.installed.bytes))
+}
+
+/// Returns whether it was clicked.
+fn row_ui(ui: &mut Ui, row: &Row) -> bool {
+    let palette = theme::palette(ui);
+    let (icon, colour, answer) = match &row.status {
+        Status::Judged { verdict, .. } => {
+            (Some(verdict.outcome.into()), palette.outcome(verdict.outcome), verdict.headline.as_str())
+        }
+        Status::Failed(error) => (Some(Icon::Exclamation), palette.subdued, error.as_str()),
+        Status::Waiting | Status::NotAModel => (None, palette.subdued, "…"),
+    };
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::click());
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("{}: {answer}", row.installed.name)));
+    ui.painter().rect_filled(rect, 10, if response.hovered() { palette.control } else { palette.card });
+    kit::focus_ring(ui, &response);
+
+    let (left, right) = rect.shrink2(vec2(12.0, 9.0)).split_left_right_at_fraction(0.52);
+    let line = |text| Label::new(text).truncate().selectable(false).show_tooltip_when_elided(false);
+    let mut names = ui.new_child(UiBuilder::new().max_rect(left).layout(Layout::top_down(Align::Min)));
+    names.spacing_mut().item_spacing.y = 3.0;
+    names.add(line(kit::strong(ui, &row.installed.name)));
+    names.add(line(kit::note(&details(row))));
+    let mut verdict = ui.new_child(UiBuilder::new().max_rect(right).layout(Layout::right_to_left(Align::Center)));
+    if let Some(icon) = icon {
+        kit::icon(&mut verdict, icon, colour, 18.0);
+    }
+    let font = egui::FontId::proportional(theme::BODY_SIZE);
+    let mut words = egui::text::LayoutJob::simple(printable(answer).into_owned(), font, colour, right.width());
+    words.wrap.max_rows = 2;
+    verdict.add(Label::new(words).wrap().selectable(false).show_tooltip_when_elided(false));
+
+    let tip = format!("{}\n{}", printable(&row.installed.path.to_string_lossy()), printable(answer));
+    response.on_hover_text(tip).on_hover_cursor(egui::CursorIcon::PointingHand).clicked()
+}
+
+fn folders_ui(ui: &mut Ui, list: &mut InstalledList) {
+    let mut change = None;
+    ui.label(kit::heading(ui, "Folders", 14.0));
+    ui.add(Label::new(kit::note(SEARCHED)).wrap());
+    ScrollArea::vertical().id_salt("added").max_height(110.0).min_scrolled_height(110.0).show(ui, |ui| {
+        for folder in &list.folders {
+            let path = printable(&folder.to_string_lossy()).into_owned();
+            let remove = |ui: &mut Ui| kit::icon_button(ui, Icon::Cross, &format!("Remove {path}")).clicked();
+            if kit::ends(ui, |ui| ui.label(&path), remove).1 {
+                change = Some(FolderChange::Remove(folder.clone()));
+            }
+        }
+        for problem in &list.problems {
+            ui.add(Label::new(kit::note(problem).color(theme::palette(ui).caution)).wrap());
+        }
+    });
+    let has_text = !list.typed_folder.trim().is_empty();
+    let path = |ui: &mut Ui| {
+        let edit = TextEdit::singleline(&mut list.typed_folder).hint_text("Path to another folder");
+        let response = ui.add(edit.desired_width(f32::INFINITY)).accessible_name("Folder path");
+        response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
+    };
+    let buttons =
+        |ui: &mut Ui| (ui.button("Browse…").clicked(), ui.add_enabled(has_text, Button::new("Add folder")).clicked());
+    let (entered, (browse, add)) = kit::ends(ui, path, buttons);
+    let typed = ((entered || add) && !list.typed_folder.trim().is_empty())
+        .then(|| FolderChange::Add(list.typed_folder.clone()));
+    kit::inline_error(ui, list.folder_error.clone());
+    if let Some(change) = change.or(typed).or(browse.then_some(FolderChange::Pick)) {
+        list.change_folders(ui.ctx(), change);
+    }
+}

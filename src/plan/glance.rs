@@ -1,0 +1,32 @@
+//! A first look at a model that the user has not opened, for lists of them.
+
+use std::sync::Arc;
+
+use super::{Axis, Scale, Scenario};
+use crate::estimate::Workload;
+use crate::hardware::Machine;
+use crate::loader::Settings;
+use crate::model::Model;
+
+/// Many models are trained for far more context than most cards hold.
+const USUAL_CONTEXT: u64 = 8192;
+pub const USUAL_CONTEXT_NOTE: &str =
+    "Each model is judged alone, at a context of 8k or its trained length if that is shorter.";
+
+impl Scenario {
+    /// The model without companions, at the usual context unless `settings` choose one.
+    pub fn at_a_glance(model: Arc<Model>, settings: &Settings, machine: &Machine) -> Self {
+        let trained = model.network().map(|network| network.trained_context).filter(|&trained| trained > 0);
+        let usual = trained.unwrap_or(USUAL_CONTEXT).min(USUAL_CONTEXT);
+        let settings =
+            if settings.is_set("context") { settings.clone() } else { settings.with_count("context", usual) };
+        Self { workload: Workload::new(model), settings, machine: machine.clone() }
+    }
+
+    /// The last stop of the context's scale that fits, with all else as it is.
+    pub fn longest_fitting_stop(&self) -> Option<u64> {
+        let scale = Scale::new(Axis::Context, self, None)?;
+        let fits = |&stop: &u64| self.estimate_with(&scale.applied(stop, &self.settings)).is_ok_and(|it| it.fits());
+        scale.stops()[..scale.stops().partition_point(fits)].last().copied()
+    }
+}
