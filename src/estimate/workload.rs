@@ -6,6 +6,7 @@ use super::{Refusal, pairing};
 use crate::hardware::Machine;
 use crate::loader::{CompanionRole, Needs, Setting, Settings};
 use crate::model::{Model, Network};
+use crate::warning::Warning;
 
 const MAX_COMPANIONS: usize = 64;
 
@@ -21,6 +22,26 @@ pub struct Companion {
     pub model: Arc<Model>,
     /// How strongly an adapter or control vector applies, where the user said.
     pub scale: Option<f64>,
+}
+
+impl Companion {
+    /// A file on a server that the runtime cannot fetch goes by its name alone.
+    pub fn to_args(&self) -> [String; 2] {
+        let location = self.model.origin.as_ref().map_or(&self.model.location, |origin| &origin.file_name);
+        self.fetching_args().unwrap_or_else(|| self.role.to_args(location, self.scale))
+    }
+
+    pub(super) fn download_warning(&self) -> Option<Warning> {
+        let origin = self.model.origin.as_ref().filter(|_| self.fetching_args().is_none())?;
+        let message =
+            format!("The command expects {} in its folder. Download it first: {}", origin.file_name, origin.link);
+        Some(Warning::new("download-first", message))
+    }
+
+    fn fetching_args(&self) -> Option<[String; 2]> {
+        let origin = self.model.origin.as_ref()?;
+        self.role.to_fetching_args(&origin.link, origin.tagged())
+    }
 }
 
 impl Workload {

@@ -45,6 +45,15 @@ impl CompanionRole {
         [flag, if needs_quotes { format!("\"{}\"", value.replace('"', "\"\"")) } else { value }]
     }
 
+    /// The flag that has the runtime fetch the file, where there is one. `tagged` is `owner/repo:QUANT`.
+    pub fn to_fetching_args(self, link: &str, tagged: Option<String>) -> Option<[String; 2]> {
+        match self {
+            Self::Projector => Some(["--mmproj-url".to_owned(), link.to_owned()]),
+            Self::Draft => Some(["-hfd".to_owned(), tagged?]),
+            Self::Adapter | Self::ControlVector => None,
+        }
+    }
+
     /// The role, and whether each file is followed by a scale.
     pub(super) fn of_flag(flag: &str) -> Option<(Self, bool)> {
         Some(match flag {

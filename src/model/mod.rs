@@ -5,6 +5,7 @@ mod facts;
 mod inventory;
 mod keys;
 mod network;
+mod origin;
 mod projector;
 mod quantization;
 mod quirks;
@@ -16,6 +17,7 @@ pub use facts::Fact;
 pub use inventory::{Entry, Home, Movable};
 pub use keys::Keys;
 pub use network::Network;
+pub use origin::{HubFile, Origin};
 pub use projector::{Encoder, ImageLimit, Medium, Vision};
 pub use quirks::Quirks;
 pub use role::{Param, Parts, Role, TensorId};
@@ -27,8 +29,10 @@ use crate::warning::Warning;
 
 #[derive(Debug)]
 pub struct Model {
-    /// What the runtime is given to load: the path of the file, or of its first shard.
+    /// The path or address of the file, or of its first shard.
     pub location: String,
+    /// Set for a model on a server.
+    pub origin: Option<Origin>,
     pub header: Header,
     pub kind: ModelKind,
     pub warnings: Vec<Warning>,
@@ -74,7 +78,7 @@ impl Model {
             _ if header.tensors.is_empty() || !keys.has("block_count") => ModelKind::Other,
             _ => ModelKind::Language(Box::new(Network::new(&header, &mut warnings)?)),
         };
-        Ok(Self { location, header, kind, warnings, by_name })
+        Ok(Self { location, origin: None, header, kind, warnings, by_name })
     }
 
     pub fn network(&self) -> Option<&Network> {
@@ -102,7 +106,8 @@ impl Model {
     }
 
     pub fn file_name(&self) -> &str {
-        self.location.rsplit(std::path::is_separator).next().unwrap_or_default()
+        let on_disk = || self.location.rsplit(std::path::is_separator).next().unwrap_or_default();
+        self.origin.as_ref().map_or_else(on_disk, |origin| &origin.file_name)
     }
 
     /// The name in the header, or else the file's.

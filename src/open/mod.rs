@@ -1,14 +1,19 @@
 //! What the user gave us, to a [`Model`].
 
+mod address;
 mod beside;
 mod examples;
 mod file;
 mod installed;
 mod listing;
+mod remote;
+mod remote_listing;
+mod remote_ollama;
 mod shards;
 
 use std::path::{Path, PathBuf};
 
+pub use address::{Remote, Repository};
 pub use beside::projectors_beside;
 pub use examples::{EXAMPLES, Example};
 pub use installed::{Installed, InstalledModel, typed_folder};
@@ -16,13 +21,14 @@ pub use listing::{ListedFile, Listing, Quant};
 
 use crate::format::gguf::GgufError;
 use crate::model::{Model, ModelError};
-use crate::source::Reading;
+use crate::source::{FetchError, Network, Reading};
 use crate::text::unwrapped;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
     Path(PathBuf),
     Example(&'static Example),
+    Remote(Remote),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -41,15 +47,37 @@ pub enum OpenError {
     ForeignShard(String),
     #[error("{name}: {error}")]
     Invalid { name: String, error: ModelError },
+    #[error("{name}: {error}")]
+    Fetch { name: String, error: FetchError },
+    #[error("this is not a whole address; write it like {0}")]
+    Address(&'static str),
+    #[error("{0} holds no GGUF model; look for a GGUF version of it, often in a repository whose name ends in -GGUF")]
+    NoGgufOnHub(String),
+    #[error("{name} has no quant {quant}; choose one of {offered}")]
+    NoSuchQuant { name: String, quant: String, offered: String },
+}
+
+impl OpenError {
+    fn fetching(name: &impl ToString, error: FetchError) -> Self {
+        Self::Fetch { name: name.to_string(), error }
+    }
 }
 
 impl Source {
-    /// Reads a path as it is typed or pasted: in quotes, after `~`, or as a `file://` link.
+    /// Reads an address, a repository's name or a path as it is typed or pasted. A path that exists wins.
     pub fn from_typed(text: &str) -> Self {
+        Self::from_typed_on(text, &Network::default())
+    }
+
+    /// `network` says which mirrors' links are a hub's.
+    pub fn from_typed_on(text: &str, network: &Network) -> Self {
         if Path::new(text).exists() {
             return Self::Path(text.into());
         }
         let text = unwrapped(text);
+        if let Some(remote) = Remote::parse(text, network).filter(|_| !Path::new(text).exists()) {
+            return Self::Remote(remote);
+        }
         let linked =
             url::Url::parse(text).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
         let under_home = || Some(std::env::home_dir()?.join(text.strip_prefix("~/")?));
@@ -61,9 +89,20 @@ pub fn open(source: &Source) -> Result<Model, OpenError> {
     open_with(source, &Reading::default())
 }
 
-pub fn open_with(source: &Source, _reading: &Reading) -> Result<Model, OpenError> {
+pub fn open_with(source: &Source, reading: &Reading) -> Result<Model, OpenError> {
     match source {
         Source::Path(path) => file::open(path),
         Source::Example(example) => example.open(),
+        Source::Remote(remote) => remote::open(remote, reading),
+    }
+}
+
+/// The quants of a repository or a folder; `None` for a single model.
+pub fn list(source: &Source, reading: &Reading) -> Result<Option<Listing>, OpenError> {
+    match source {
+        Source::Remote(remote @ Remote::Folder { repository, folder, .. }) => {
+            remote_listing::list(remote, repository, folder, reading).map(Some)
+        }
+        _ => Ok(None),
     }
 }

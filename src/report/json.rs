@@ -40,6 +40,7 @@ pub fn estimate(workload: &Workload, estimate: &Estimate, log: Option<&Compariso
         "speed": { "generation": null, "prompt": null },
         "args": command::args(workload, estimate),
         "command": command::line(workload, estimate),
+        "link": workload.model.origin.as_ref().map(|origin| &origin.link),
         "approximate": estimate.is_approximate(),
         "assumptions": estimate.assumptions,
         "warnings": estimate.warnings,

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use super::Network;
 use crate::cancel::Cancel;
 use crate::text::unwrapped;
 
@@ -13,6 +14,7 @@ pub struct Reading {
     pub progress: Progress,
     /// Typed in for Hugging Face. It wins over one that the hub's tools stored.
     pub token: Option<Token>,
+    pub network: Network,
 }
 
 /// Clones share their state.

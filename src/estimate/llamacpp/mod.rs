@@ -47,6 +47,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
 
     let mut warnings = model.warnings.clone();
     warnings.extend(notes::about_settings(&main, &instance, settings, machine));
+    warnings.extend(workload.companions().iter().filter_map(super::Companion::download_warning));
     let parts = [
         ("model", Some(instance.by_device)),
         ("projector", projector::usage(workload, &main, settings, machine, &mut warnings)?),

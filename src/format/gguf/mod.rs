@@ -1,12 +1,14 @@
 //! Streams a GGUF header, versions 1 to 3 in either byte order, and stops where the weights begin.
 
 mod error;
+mod extent;
 mod fields;
 mod values;
 
 use std::io::{BufRead, Read};
 
 pub use error::GgufError;
+pub use extent::least_header_length;
 use fields::{Fields, within};
 
 use super::{Header, Metadata, Tensor, TensorType};

@@ -1,0 +1,27 @@
+//! Where a model that is not on this machine can be had.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// The download link of the file or its first shard, without credentials or a query.
+    pub link: String,
+    pub file_name: String,
+    /// Set where llama.cpp's `-hf` finds this very file.
+    pub on_hub: Option<HubFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HubFile {
+    /// `owner/repo`.
+    pub repository: String,
+    pub path: String,
+    /// A quant's name that no other model in the repository answers to.
+    pub tag: Option<String>,
+}
+
+impl Origin {
+    /// `owner/repo:QUANT`, where that means this file alone.
+    pub fn tagged(&self) -> Option<String> {
+        let file = self.on_hub.as_ref()?;
+        Some(format!("{}:{}", file.repository, file.tag.as_ref()?))
+    }
+}

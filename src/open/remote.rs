@@ -1,0 +1,122 @@
+//! A model on a server, in one file or several.
+
+use url::Url;
+
+use super::address::{decoded, public_link};
+use super::{OpenError, Remote, Source, remote_listing, remote_ollama, shards};
+use crate::format::Header;
+use crate::format::gguf::{self, GgufError};
+use crate::model::{HubFile, Model, Origin};
+use crate::source::{FetchError, Hub, Reading, RemoteFile, Session};
+use crate::text::abridged_list;
+use crate::units::format_size;
+use crate::warning::Warning;
+
+const SHARDS_AT_ONCE: usize = 8;
+
+pub fn open(remote: &Remote, reading: &Reading) -> Result<Model, OpenError> {
+    let failed = |error| OpenError::fetching(remote, error);
+    match remote {
+        Remote::Malformed(form) => Err(OpenError::Address(form)),
+        Remote::Ollama { name, tag } => remote_ollama::open(remote, name, tag, reading),
+        // The token is still sent to the hub alone, where a plain address may lead as well.
+        Remote::Url(url) => open_file(&Session::new(Hub::HuggingFace, reading).map_err(failed)?, url),
+        Remote::File { repository, path, tag } => {
+            let session = Session::new(repository.hub, reading).map_err(failed)?;
+            let mut model = open_file(&session, &remote_listing::file_address(&session, repository, path))?;
+            if let Some(origin) = &mut model.origin {
+                let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
+                let path = format!("{folder}{}", origin.file_name);
+                origin.on_hub = repository.hf_name().map(|repository| HubFile { repository, path, tag: tag.clone() });
+            }
+            Ok(model)
+        }
+        Remote::Folder { repository, folder, quant } => {
+            let listing = remote_listing::list(remote, repository, folder, reading)?;
+            let chosen: Option<&Source> = listing.choose(quant.as_deref()).map(|quant| quant.source());
+            let unknown = || {
+                let labels = listing.quants.iter().map(|quant| quant.label().unwrap_or_else(|| quant.name.clone()));
+                let offered = abridged_list(&labels.collect::<Vec<_>>(), 40);
+                OpenError::NoSuchQuant { name: remote.to_string(), quant: quant.clone().unwrap_or_default(), offered }
+            };
+            super::open_with(chosen.ok_or_else(unknown)?, reading)
+        }
+    }
+}
+
+pub(super) fn open_file(session: &Session, url: &Url) -> Result<Model, OpenError> {
+    let name = file_name(url);
+    let (header, mut warnings) = read(session, url)?;
+    let (first, header) = match shards::sibling_names(&name, &header)? {
+        None => (url.clone(), header),
+        Some(names) => {
+            let urls: Vec<Url> =
+                names.iter().map(|it| if *it == name { url.clone() } else { sibling(url, it) }).collect();
+            let read_other =
+                |other: &Url| if other == url { Ok((header.clone(), vec![])) } else { read(session, other) };
+            let reads = urls.chunks(SHARDS_AT_ONCE).flat_map(|urls| side_by_side(urls, &read_other));
+            let headers = reads.map(|read| {
+                let (header, mut more) = read?;
+                more.retain(|new| warnings.iter().all(|old| old.code != new.code));
+                warnings.extend(more);
+                Ok(header)
+            });
+            (urls[0].clone(), shards::join(&names, headers)?)
+        }
+    };
+    if url.query().is_some() || !url.username().is_empty() || url.password().is_some() {
+        let message = "The link and the command leave out the address's query and password, which may be secret. Add them back if the server needs them.";
+        warnings.push(Warning::new("link-shortened", message));
+    }
+    let mut model =
+        Model::new(public_link(&first), header, warnings).map_err(|error| OpenError::Invalid { name, error })?;
+    model.origin = Some(Origin { link: public_link(&first), file_name: file_name(&first), on_hub: None });
+    Ok(model)
+}
+
+fn side_by_side<T: Send>(urls: &[Url], read: &(impl Fn(&Url) -> T + Sync)) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = urls.iter().map(|url| scope.spawn(move || read(url))).collect();
+        threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    })
+}
+
+fn read(session: &Session, url: &Url) -> Result<(Header, Vec<Warning>), OpenError> {
+    let name = file_name(url);
+    let failed = |error| OpenError::fetching(&name, error);
+    let mut file = RemoteFile::open(session, url, gguf::least_header_length).map_err(failed)?;
+    let length = file.length();
+    let header = gguf::read_header(&mut file, length).map_err(|error| match (file.failure(), error) {
+        (Some(failure), _) => failed(failure),
+        (None, GgufError::WebPage) => failed(FetchError::WebPage),
+        (None, error) => OpenError::Unreadable { name: name.clone(), error },
+    })?;
+    let mut warnings = Vec::new();
+    if file.outage.is_some() {
+        let message =
+            format!("The server could not be asked, so this is {name} as it was last read. It may have changed.");
+        warnings.push(Warning::new("offline", message));
+    }
+    if let Some(length) = length.filter(|&length| length < header.full_length) {
+        let (held, full) = (format_size(length), format_size(header.full_length));
+        let message = format!(
+            "The server holds {held} of {name}'s {full}. The figures are for the whole file; this copy will not load."
+        );
+        warnings.push(Warning::new("truncated-file", message));
+    }
+    file.keep();
+    Ok((header, warnings))
+}
+
+fn sibling(url: &Url, name: &str) -> Url {
+    let mut url = url.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop().push(name);
+    }
+    url
+}
+
+fn file_name(url: &Url) -> String {
+    let last = url.path().rsplit('/').next().filter(|last| !last.is_empty());
+    last.map_or_else(|| public_link(url), decoded)
+}
