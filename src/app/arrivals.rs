@@ -3,13 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::opener::Purpose;
+use super::opener::{Opened, Purpose};
 use super::state::State;
 use super::worker::Job;
 use crate::estimate::Workload;
 use crate::loader::CompanionRole;
 use crate::model::Model;
 use crate::open;
+use crate::source::Reading;
+
+const MAX_LISTED_PROJECTORS: usize = 3;
 
 pub struct Notice {
     pub text: String,
@@ -31,13 +34,13 @@ pub struct Arrivals {
 
 impl Arrivals {
     /// The largest language model opens, so that the order of the files does not matter.
-    pub fn receive(&mut self, ctx: &egui::Context, state: &mut State, models: Vec<Model>, purpose: Purpose) {
+    pub fn receive(&mut self, ctx: &egui::Context, state: &mut State, models: Vec<Model>, opened: &Opened) {
         let mut models: Vec<Arc<Model>> = models.into_iter().map(Arc::new).collect();
         models.sort_by_key(|model| (model.network().is_some(), model.tensor_bytes()));
         let Some(largest) = models.last() else { return };
         self.notices.clear();
         let earlier = state.workload().cloned();
-        let opens = purpose == Purpose::Open && largest.network().is_some();
+        let opens = opened.purpose == Purpose::Open && largest.network().is_some();
         let kept = earlier.clone().filter(|earlier| !opens && earlier.model.network().is_some());
         let is_new = kept.is_none();
         let Some(mut workload) = kept.or_else(|| models.pop().map(Workload::new)) else { return };
@@ -48,7 +51,7 @@ impl Arrivals {
             self.attach(&mut workload, model);
         }
         if is_new {
-            self.look_for_projector(ctx, &workload);
+            self.look_for_projector(ctx, &workload, opened);
         }
         if state.show(workload) {
             self.tell("Multi-token prediction is now off, as this model has no prediction layers.".into(), false);
@@ -107,12 +110,19 @@ impl Arrivals {
         }
     }
 
-    fn look_for_projector(&mut self, ctx: &egui::Context, workload: &Workload) {
+    fn look_for_projector(&mut self, ctx: &egui::Context, workload: &Workload, opened: &Opened) {
         let mut trial = workload.clone();
+        let mut listed = opened.listing.as_ref().map(|listing| listing.projectors.clone()).unwrap_or_default();
+        listed.sort_by_key(|file| file.bytes);
+        let reading = opened.reading.clone();
         self.projector_search = (!has_projector(workload)).then(|| {
             Job::start(ctx, move |cancel| {
                 let location = trial.model.location.clone();
-                let found = open::projectors_beside(Path::new(&location)).take_while(|_| !cancel.is_requested());
+                let reading = Reading { cancel: cancel.clone(), ..reading };
+                let listed = listed.iter().take(MAX_LISTED_PROJECTORS);
+                let listed = listed.filter_map(|file| open::open_with(&file.source, &reading).ok());
+                let found = open::projectors_beside(Path::new(&location)).chain(listed);
+                let found = found.take_while(|_| !cancel.is_requested());
                 found.map(Arc::new).find(|projector| trial.attach(Arc::clone(projector), None).is_ok())
             })
         });

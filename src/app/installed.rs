@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use super::opener::QUICKEST_CANCEL;
 use super::worker::Job;
 use crate::cancel::Cancel;
 use crate::estimate::Verdict;
@@ -15,9 +16,6 @@ use crate::open::{self, Installed, InstalledModel};
 use crate::plan::Scenario;
 use crate::source::installed::Environment;
 use crate::store::{Folders, Store};
-
-/// Sooner than this, the picker was missing and not cancelled.
-const QUICKEST_CANCEL: Duration = Duration::from_millis(400);
 
 /// The default looks nowhere and keeps nothing.
 #[derive(Default)]

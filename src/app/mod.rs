@@ -20,12 +20,13 @@ use arrivals::Arrivals;
 use installed::InstalledList;
 pub use launch::open_window;
 use opener::{Opener, Request};
-use panels::{CommandBar, HardwarePanel, Tabs, TopBar};
+use panels::{CommandBar, HardwarePanel, OpenStatus, Tabs, TopBar};
 use state::State;
 
 use crate::hardware::{self, Machine, catalogue};
 use crate::model::Model;
 use crate::open::Source;
+use crate::source::Network;
 use crate::source::installed::Environment;
 use crate::store::Store;
 
@@ -39,6 +40,7 @@ pub struct App {
     /// The model that the tabs were last drawn for.
     shown: Weak<Model>,
     top_bar: TopBar,
+    open_status: OpenStatus,
     hardware: HardwarePanel,
     installed: InstalledList,
     tabs: Tabs,
@@ -63,6 +65,7 @@ impl App {
             arrivals: Arrivals::default(),
             shown: Weak::new(),
             top_bar: TopBar::new(ctx),
+            open_status: OpenStatus::default(),
             hardware: HardwarePanel::default(),
             installed: InstalledList::default(),
             tabs: Tabs::default(),
@@ -75,14 +78,19 @@ impl App {
         self.installed = InstalledList::new(environment, store);
     }
 
+    pub fn read_through(&mut self, network: Network) {
+        self.opener.shared.network = network;
+    }
+
     pub fn open(&mut self, ctx: &egui::Context, source: Source) {
         self.opener.handle(ctx, Request::open(source));
     }
 
     fn receive(&mut self, ctx: &egui::Context) {
-        if let Some(opened) = self.opener.poll(ctx) {
+        if let Some(mut opened) = self.opener.poll(ctx) {
             self.installed.is_shown = false;
-            self.arrivals.receive(ctx, &mut self.state, opened.models, opened.purpose);
+            let models = std::mem::take(&mut opened.models);
+            self.arrivals.receive(ctx, &mut self.state, models, &opened);
             if let Some(log) = opened.log {
                 self.tabs.show_log(log);
                 if self.state.answer.is_none() {
@@ -120,7 +128,7 @@ impl App {
         let request = kit::scroll_area(ui, "results", |ui, visible_height| {
             let top = ui.cursor().top();
             ui.spacing_mut().item_spacing.y = kit::GAP;
-            let request = panels::open_error_ui(ui, self.opener.error());
+            let request = self.open_status.ui(ui, &self.opener);
             accepted = panels::notices_ui(ui, &mut self.arrivals.notices);
             let Some(answer) = &mut self.state.answer else {
                 return panels::welcome_ui(ui, &mut self.installed.is_shown).or(request);

@@ -1,21 +1,26 @@
 //! The one place where sources become models and logs, however they were asked for.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::worker::Job;
+use crate::cancel::Cancel;
 use crate::format::gguf::GgufError;
 use crate::loader::load_log::{LoadLog, LogError};
 use crate::model::Model;
-use crate::open::{self, OpenError, Source};
-use crate::plan::Cancel;
+use crate::open::{self, Listing, OpenError, Remote, Source};
+use crate::source::{Hub, Progress, Reading, Token};
 
 /// A missing file picker answers exactly as Cancel does, only sooner than a person could.
-const QUICKEST_CANCEL: Duration = Duration::from_millis(400);
+pub const QUICKEST_CANCEL: Duration = Duration::from_millis(400);
 
 pub enum Request {
     Open(Vec<Source>),
+    Accompany(Source),
     Pick(Purpose),
+    /// The last sources again, from now on with this token if one is given.
+    Retry(Option<Token>),
     Cancel,
     DismissError,
 }
@@ -33,8 +38,26 @@ pub struct Opened {
     pub purpose: Purpose,
     pub models: Vec<Model>,
     pub log: Option<LoadLog>,
+    /// The repository or folder that a model was chosen from.
+    pub listing: Option<Listing>,
+    /// For further reads from the same place.
+    pub reading: Reading,
     /// The first, where several files fail.
-    error: Option<String>,
+    error: Option<Failure>,
+}
+
+#[derive(Clone)]
+pub struct Failure {
+    pub message: String,
+    pub remedy: Remedy,
+}
+
+/// What the window can offer besides the message.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Remedy {
+    None,
+    Retry,
+    Token,
 }
 
 enum Picked {
@@ -47,7 +70,10 @@ enum Picked {
 pub struct Opener {
     reading: Option<Job<Opened>>,
     picking: Option<Job<Picked>>,
-    error: Option<String>,
+    error: Option<Failure>,
+    last: (Vec<Source>, Purpose),
+    /// That of the latest read. Its token and its connections serve the next one too.
+    pub shared: Reading,
 }
 
 impl Request {
@@ -61,6 +87,11 @@ impl Opener {
         self.error = None;
         match request {
             Request::Open(sources) => self.read(ctx, sources, Purpose::Open),
+            Request::Accompany(source) => self.read(ctx, vec![source], Purpose::Accompany),
+            Request::Retry(token) => {
+                self.shared.token = token.or(self.shared.token.take());
+                self.read(ctx, self.last.0.clone(), self.last.1);
+            }
             Request::Pick(purpose) if self.picking.is_none() => {
                 self.picking = Some(Job::start(ctx, move |_| pick(purpose)));
             }
@@ -71,7 +102,12 @@ impl Opener {
     }
 
     fn read(&mut self, ctx: &egui::Context, sources: Vec<Source>, purpose: Purpose) {
-        self.reading = Some(Job::start(ctx, move |cancel| read_all(&sources, purpose, cancel)));
+        self.last = (sources.clone(), purpose);
+        self.shared.progress = Progress::default();
+        let shared = self.shared.clone();
+        self.reading = Some(Job::start(ctx, move |cancel| {
+            read_all(&sources, purpose, &Reading { cancel: cancel.clone(), ..shared })
+        }));
     }
 
     /// What has just been read, if anything.
@@ -84,29 +120,53 @@ impl Opener {
                 }
                 Ok(Picked::Nothing) => {}
                 Ok(Picked::NoPicker) | Err(_) => {
-                    self.error = Some("No file picker answered. Drop the file here, or type its path.".to_owned());
+                    self.error = Some(Failure::of("No file picker answered. Drop the file here, or type its path."));
                 }
             }
         }
         let read = self.reading.as_mut()?.take()?;
         self.reading = None;
-        self.error = read.as_ref().map_or_else(|panicked| Some(panicked.to_string()), |opened| opened.error.clone());
+        self.error = read.as_ref().map_or_else(|panicked| Some(Failure::of(panicked)), |opened| opened.error.clone());
         read.ok()
     }
 
-    pub fn is_reading(&self) -> bool {
-        self.reading.is_some()
+    /// `None` while nothing is being read.
+    pub fn progress(&self) -> Option<&Progress> {
+        self.reading.as_ref().map(|_| &self.shared.progress)
     }
 
-    pub fn error(&self) -> Option<&str> {
-        self.error.as_deref()
+    pub fn error(&self) -> Option<&Failure> {
+        self.error.as_ref()
     }
 }
 
-fn read_all(sources: &[Source], purpose: Purpose, cancel: &Cancel) -> Opened {
-    let mut opened = Opened { purpose, ..Opened::default() };
-    for source in sources.iter().take_while(|_| !cancel.is_requested()) {
-        if let Err(error) = opened.read(source) {
+impl Failure {
+    fn of(message: impl Display) -> Self {
+        Self { message: message.to_string(), remedy: Remedy::None }
+    }
+
+    fn opening(source: &Source, error: &OpenError) -> Self {
+        let takes_typed_token = match source {
+            Source::Remote(Remote::File { repository, .. } | Remote::Folder { repository, .. }) => {
+                repository.hub == Hub::HuggingFace
+            }
+            source => matches!(source, Source::Remote(Remote::Url(_))),
+        };
+        let remedy = match error {
+            OpenError::Fetch { error, .. } if error.wants_token() && takes_typed_token => Remedy::Token,
+            OpenError::Fetch { .. } => Remedy::Retry,
+            _ => Remedy::None,
+        };
+        Self { message: error.to_string(), remedy }
+    }
+}
+
+fn read_all(sources: &[Source], purpose: Purpose, reading: &Reading) -> Opened {
+    // Not `reading` itself, which is cancelled when this job ends.
+    let further = Reading { cancel: Cancel::default(), progress: Progress::default(), ..reading.clone() };
+    let mut opened = Opened { purpose, reading: further, ..Opened::default() };
+    for source in sources.iter().take_while(|_| !reading.cancel.is_requested()) {
+        if let Err(error) = opened.read(source, reading) {
             opened.error.get_or_insert(error);
         }
     }
@@ -114,19 +174,23 @@ fn read_all(sources: &[Source], purpose: Purpose, cancel: &Cancel) -> Opened {
 }
 
 impl Opened {
-    fn read(&mut self, source: &Source) -> Result<(), String> {
-        match (open::open(source), source) {
+    fn read(&mut self, source: &Source, reading: &Reading) -> Result<(), Failure> {
+        match (open::open_listed(source, reading), source) {
             // Every shard opens the whole model.
-            (Ok(model), _) if self.models.iter().any(|earlier| earlier.location == model.location) => {}
-            (Ok(model), _) => self.models.push(model),
+            (Ok((model, _)), _) if self.models.iter().any(|earlier| earlier.location == model.location) => {}
+            (Ok((model, listing)), _) => {
+                self.models.push(model);
+                self.listing = self.listing.take().or(listing);
+            }
             (Err(OpenError::Unreadable { name, error: error @ GgufError::NotGguf }), Source::Path(path)) => {
                 let is_named_as_log = [".log", ".txt"].iter().any(|end| name.to_lowercase().ends_with(end));
                 let explain = |why: LogError| {
-                    format!("{name}: {}", if is_named_as_log { why.to_string() } else { error.to_string() })
+                    let why = if is_named_as_log { why.to_string() } else { error.to_string() };
+                    Failure::of(format!("{name}: {why}"))
                 };
                 self.log = Some(LoadLog::from_file(path).map_err(explain)?);
             }
-            (Err(error), _) => return Err(error.to_string()),
+            (Err(error), _) => return Err(Failure::opening(source, &error)),
         }
         Ok(())
     }

@@ -7,10 +7,8 @@ use crate::estimate::{Estimate, Refusal, Workload};
 use crate::hardware::Machine;
 use crate::loader::{CompanionRole, SettingValue, Settings};
 use crate::model::Model;
-use crate::plan::{Advice, Axis, Scale, Scenario};
+use crate::plan::{Advice, Axis, Scale, Scenario, usual_context};
 
-/// Many models are trained for far more context than most cards hold.
-const STARTING_CONTEXT: u64 = 8192;
 const PREDICTION: &str = "draft-mtp";
 
 pub struct State {
@@ -48,9 +46,8 @@ impl State {
         if loses_prediction {
             self.set_prediction(false);
         }
-        if let Some(network) = model.network().filter(|_| self.settings.count("context") == self.starting_context) {
-            let trained = Some(network.trained_context).filter(|&trained| trained > 0);
-            let context = trained.unwrap_or(STARTING_CONTEXT).min(STARTING_CONTEXT);
+        if model.network().is_some() && self.settings.count("context") == self.starting_context {
+            let context = usual_context(model);
             self.settings.set_count("context", context);
             self.starting_context = Some(context);
         }

@@ -106,3 +106,13 @@ pub fn list(source: &Source, reading: &Reading) -> Result<Option<Listing>, OpenE
         _ => Ok(None),
     }
 }
+
+/// The model and, where it was chosen from a repository or a folder, the other quants there.
+pub fn open_listed(source: &Source, reading: &Reading) -> Result<(Model, Option<Listing>), OpenError> {
+    let listing = list(source, reading)?;
+    let model = match (source, &listing) {
+        (Source::Remote(remote), Some(listing)) => remote::open_chosen(remote, listing, reading),
+        _ => open_with(source, reading),
+    };
+    Ok((model?, listing))
+}

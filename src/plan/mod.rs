@@ -9,7 +9,7 @@ mod sweep;
 pub use crate::cancel::Cancel;
 pub use advice::{Advice, Suggestion, advise};
 pub use check::{ComparedDevice, Comparison, OtherSetting, compare};
-pub use glance::USUAL_CONTEXT_NOTE;
+pub use glance::{USUAL_CONTEXT_NOTE, usual_context};
 pub use scale::{Axis, Scale};
 pub use sweep::{Sweep, SweepPoint, sweep};
 

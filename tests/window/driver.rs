@@ -10,7 +10,10 @@ use egui_kittest::{Harness, Node};
 use tempfile::TempDir;
 use willfit::app::App;
 use willfit::hardware::{Gpu, Machine, Ram};
+use willfit::source::Network;
 use willfit::units::{GIB, format_size};
+
+use crate::support::server::{Request, Response, Server};
 
 /// Only so that a broken worker fails a test and does not hang it.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -50,6 +53,14 @@ impl Window {
 
     pub fn app(&mut self) -> &mut App {
         self.harness.state_mut()
+    }
+
+    /// Serves the window's folder as a hub, through `answer`.
+    pub fn start_hub(&mut self, answer: fn(&Path, &Request) -> Response) -> Server {
+        let folder = self.folder.path().to_owned();
+        let hub = Server::start(move |request| answer(&folder, request));
+        self.harness.state_mut().read_through(Network::isolated([("HF_ENDPOINT", hub.url.as_str())]));
+        hub
     }
 
     pub fn model_file(&self, name: &str) -> PathBuf {
@@ -115,10 +126,14 @@ impl Window {
     }
 
     pub fn enter(&mut self, name: &str, text: &str) {
-        self.find(Role::TextInput, name).focus();
+        self.enter_in(Role::TextInput, name, text);
+    }
+
+    pub fn enter_in(&mut self, role: Role, name: &str, text: &str) {
+        self.find(role, name).focus();
         self.settle();
         self.harness.key_press_modifiers(egui::Modifiers::COMMAND, Key::A);
-        self.find(Role::TextInput, name).type_text(text);
+        self.find(role, name).type_text(text);
         self.harness.key_press(Key::Enter);
         self.settle();
     }

@@ -4,6 +4,7 @@ mod check;
 mod companions;
 mod driver;
 mod installed;
+mod remote;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -76,7 +77,7 @@ fn an_example_opens_in_one_click() {
 fn a_typed_path_opens() {
     let mut window = Window::new();
     let path = window.model_file(LLAMA);
-    window.enter("Model path", &format!("\"{}\"", path.display()));
+    window.enter("Model source", &format!("\"{}\"", path.display()));
     window.wait_for("Fits, ");
 }
 

@@ -1,5 +1,7 @@
 //! The files that are loaded beside the model, and their settings.
 
+use std::convert::Infallible;
+
 use egui::{Checkbox, Ui};
 
 use super::settings::group_ui;
@@ -8,8 +10,10 @@ use crate::app::opener::{Purpose, Request};
 use crate::app::state::State;
 use crate::estimate::Companion;
 use crate::loader::Group;
+use crate::open::Source;
 use crate::text::printable;
 
+const SOURCE_HINT: &str = "Add by URL or owner/repo";
 const PREDICTION_HELP: &str =
     "Drafts tokens with the model's own prediction layers, which are then loaded with a cache of their own.";
 
@@ -19,6 +23,17 @@ pub fn companions_ui(ui: &mut Ui, state: &mut State) -> Option<Request> {
     if workload.companions().is_empty() {
         ui.label(kit::note("Drop or add a projector, draft model, LoRA adapter or control vector."));
     }
+    let mut typed = None;
+    let field = kit::Field {
+        name: "Companion source",
+        value: String::new(),
+        hint: SOURCE_HINT.to_owned(),
+        width: f32::INFINITY,
+    };
+    field.show(ui, |text| {
+        typed = Some(Request::Accompany(Source::from_typed(text))).filter(|_| !text.trim().is_empty());
+        Ok::<(), Infallible>(())
+    });
     let removals: Vec<bool> = workload.companions().iter().map(|companion| companion_ui(ui, companion)).collect();
     if let Some(index) = removals.iter().position(|&is_removed| is_removed) {
         workload.detach(index);
@@ -32,7 +47,7 @@ pub fn companions_ui(ui: &mut Ui, state: &mut State) -> Option<Request> {
         }
     }
     group_ui(ui, state, Group::Companions);
-    add.clicked().then_some(Request::Pick(Purpose::Accompany))
+    add.clicked().then_some(Request::Pick(Purpose::Accompany)).or(typed)
 }
 
 /// Returns whether it is to be removed.

@@ -1,15 +1,16 @@
-//! The ways to open a model, and what went wrong with the last one.
+//! The ways to open a model.
 
-use egui::{Button, ColorImage, Key, KeyboardShortcut, Label, Modifiers, TextEdit, TextureHandle, Theme, Ui};
+use egui::{Button, ColorImage, Key, KeyboardShortcut, Modifiers, TextEdit, TextureHandle, Theme, Ui};
 
 use crate::app::kit::{self, Icon};
 use crate::app::opener::{Opener, Purpose, Request};
-use crate::app::theme;
 use crate::open::{EXAMPLES, Source};
-use crate::text::printable;
+use crate::source::Progress;
+use crate::units::format_size;
 
 const OPEN_SHORTCUT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::O);
-/// What the path box leaves for the controls after it.
+const SOURCE_HINT: &str = "URL, owner/repo, ollama:name or path";
+/// What the source box leaves for the controls after it.
 const TRAILING_WIDTH: f32 = 230.0;
 
 pub struct TopBar {
@@ -33,22 +34,22 @@ impl TopBar {
                 || ui.input_mut(|input| input.consume_shortcut(&OPEN_SHORTCUT));
             *shows_installed ^= ui.add(Button::new("Installed").selected(*shows_installed)).clicked();
             let example = examples_ui(ui);
-            let typed = self.path_ui(ui);
-            let cancel = opener.is_reading().then(|| reading_ui(ui)).flatten();
+            let typed = self.source_ui(ui, opener.progress());
             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), theme_toggle_ui);
-            wants_picker.then_some(Request::Pick(Purpose::Open)).or(example.or(typed).map(Request::open)).or(cancel)
+            wants_picker.then_some(Request::Pick(Purpose::Open)).or(example.map(Request::open)).or(typed)
         };
         ui.horizontal(bar).inner
     }
 
-    fn path_ui(&mut self, ui: &mut Ui) -> Option<Source> {
+    fn source_ui(&mut self, ui: &mut Ui, progress: Option<&Progress>) -> Option<Request> {
         let width = (ui.available_width() - TRAILING_WIDTH).min(560.0);
-        let edit = TextEdit::singleline(&mut self.typed).hint_text("Path to a .gguf file").desired_width(width);
+        let edit = TextEdit::singleline(&mut self.typed).hint_text(SOURCE_HINT).desired_width(width);
         let entered =
-            ui.add(edit).accessible_name("Model path").lost_focus() && ui.input(|it| it.key_pressed(Key::Enter));
+            ui.add(edit).accessible_name("Model source").lost_focus() && ui.input(|it| it.key_pressed(Key::Enter));
         let has_text = !self.typed.trim().is_empty();
-        let clicked = ui.add_enabled(has_text, Button::new("Load")).clicked();
-        (has_text && (entered || clicked)).then(|| Source::from_typed(&self.typed))
+        let clicked = progress.is_none() && ui.add_enabled(has_text, Button::new("Load")).clicked();
+        let cancel = progress.and_then(|progress| reading_ui(ui, progress));
+        (has_text && (entered || clicked)).then(|| Request::open(Source::from_typed(&self.typed))).or(cancel)
     }
 }
 
@@ -67,9 +68,13 @@ fn examples_ui(ui: &mut Ui) -> Option<Source> {
     kit::menu(&ui.button("Examples")).show(menu)?.inner
 }
 
-fn reading_ui(ui: &mut Ui) -> Option<Request> {
+fn reading_ui(ui: &mut Ui, progress: &Progress) -> Option<Request> {
+    let is_cancelled = ui.button("Cancel").clicked();
     ui.add(egui::Spinner::new().size(16.0));
-    ui.button("Cancel").clicked().then_some(Request::Cancel)
+    if progress.bytes() > 0 {
+        ui.label(kit::note(&format_size(progress.bytes())));
+    }
+    is_cancelled.then_some(Request::Cancel)
 }
 
 fn theme_toggle_ui(ui: &mut Ui) {
@@ -81,19 +86,4 @@ fn theme_toggle_ui(ui: &mut Ui) {
     if kit::icon_button(ui, Icon::Theme, name).clicked() {
         ui.ctx().set_theme(other);
     }
-}
-
-pub fn open_error_ui(ui: &mut Ui, error: Option<&str>) -> Option<Request> {
-    let (error, colour) = (error?, theme::palette(ui).bad);
-    let title = |ui: &mut Ui| {
-        kit::icon(ui, Icon::Exclamation, colour, 18.0);
-        ui.label(kit::strong(ui, "Could not open that"));
-    };
-    let dismissed = kit::alert(ui, colour, |ui| {
-        let ((), dismiss) = kit::ends(ui, title, |ui| kit::icon_button(ui, Icon::Cross, "Dismiss"));
-        ui.add(Label::new(printable(error)).selectable(true).wrap());
-        dismiss.clicked()
-    });
-    ui.add_space(kit::GAP);
-    dismissed.then_some(Request::DismissError)
 }
