@@ -8,6 +8,7 @@ mod kit;
 mod launch;
 mod opener;
 mod panels;
+mod quants;
 mod state;
 mod theme;
 mod worker;
@@ -21,6 +22,7 @@ use installed::InstalledList;
 pub use launch::open_window;
 use opener::{Opener, Request};
 use panels::{CommandBar, HardwarePanel, OpenStatus, Tabs, TopBar};
+use quants::Quants;
 use state::State;
 
 use crate::hardware::{self, Machine, catalogue};
@@ -37,6 +39,8 @@ pub struct App {
     state: State,
     opener: Opener,
     arrivals: Arrivals,
+    /// While the open model is from a repository or folder.
+    quants: Option<Quants>,
     /// The model that the tabs were last drawn for.
     shown: Weak<Model>,
     top_bar: TopBar,
@@ -63,6 +67,7 @@ impl App {
             state: State::new(machine),
             opener: Opener::default(),
             arrivals: Arrivals::default(),
+            quants: None,
             shown: Weak::new(),
             top_bar: TopBar::new(ctx),
             open_status: OpenStatus::default(),
@@ -91,6 +96,12 @@ impl App {
             self.installed.is_shown = false;
             let models = std::mem::take(&mut opened.models);
             self.arrivals.receive(ctx, &mut self.state, models, &opened);
+            let model = self.state.workload().map(|workload| Arc::clone(&workload.model));
+            let new_model = model.filter(|model| !Arc::downgrade(model).ptr_eq(&self.shown));
+            if let Some((listing, model)) = opened.listing.zip(new_model) {
+                self.quants = Some(Quants::start(ctx, listing, model, opened.reading));
+                self.tabs.show_quants();
+            }
             if let Some(log) = opened.log {
                 self.tabs.show_log(log);
                 if self.state.answer.is_none() {
@@ -99,6 +110,10 @@ impl App {
             }
         }
         self.arrivals.poll(&self.state);
+        self.quants.take_if(|quants| !self.state.workload().is_some_and(|workload| quants.holds(&workload.model)));
+        if let Some(model) = self.quants.as_mut().and_then(Quants::poll) {
+            self.state.switch_to(model);
+        }
         let model = self.state.workload().map(|workload| Arc::downgrade(&workload.model));
         if let Some(model) = model.filter(|model| !model.ptr_eq(&self.shown)) {
             self.shown = model;
@@ -136,7 +151,7 @@ impl App {
             let settings = &mut self.state.settings;
             panels::summary_ui(ui, answer, settings);
             let height_left = visible_height - (ui.cursor().top() - top);
-            self.tabs.ui(ui, answer, settings, height_left);
+            self.tabs.ui(ui, answer, self.quants.as_mut(), settings, height_left);
             request
         });
         if let Some(offer) = accepted {

@@ -63,6 +63,15 @@ impl State {
         loses_prediction
     }
 
+    /// Opens another quant of the same model, with the companions that match it.
+    pub fn switch_to(&mut self, model: Arc<Model>) {
+        let mut workload = Workload::new(model);
+        for companion in self.workload().into_iter().flat_map(Workload::companions) {
+            workload.attach(Arc::clone(&companion.model), companion.scale).ok();
+        }
+        self.show(workload);
+    }
+
     pub fn can_predict(&self) -> bool {
         self.workload().is_some_and(can_predict)
     }

@@ -27,23 +27,28 @@ pub enum Command {
         json: bool,
     },
     /// Estimate the memory on each device with these settings
-    Estimate(Question),
+    Estimate {
+        #[command(flatten)]
+        question: Question,
+        /// A llama.cpp load log, whose figures are shown beside the estimate
+        #[arg(long, value_name = "FILE")]
+        log: Option<PathBuf>,
+    },
+    /// Show every quant of a repository or folder side by side
+    Compare(Question),
     /// List the models on this computer, and whether each fits
     Models(super::models::Options),
 }
 
 #[derive(Debug, Args)]
 pub struct Question {
-    /// A GGUF file, or any shard of a split one
+    /// A GGUF file, any shard of a split one, a folder, a URL or a repository
     pub source: String,
     #[command(flatten)]
     pub hardware: Hardware,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
-    /// A llama.cpp load log, whose figures are shown beside the estimate
-    #[arg(long, value_name = "FILE")]
-    pub log: Option<PathBuf>,
     /// llama-server's own flags, such as -c 32768 -ngl 999
     #[arg(last = true)]
     pub flags: Vec<String>,

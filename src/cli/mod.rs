@@ -1,24 +1,25 @@
 //! The command line: the window's answers without a display.
 
 mod arguments;
+mod compare;
 mod machine;
 mod models;
+mod scenario;
 
 use std::fmt::Display;
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command, Question};
 use clap::Parser;
+use scenario::Setup;
 
-use crate::estimate::Workload;
 use crate::loader::load_log::LoadLog;
-use crate::loader::{self, Loader};
 use crate::open::{self, Source};
 use crate::plan;
 use crate::report::{json, tables};
 use crate::text::printable;
-use crate::warning::Warning;
 
 /// Opens the window, on a source if one is given, or says why it cannot.
 pub type OpenWindow = fn(Option<Source>) -> Result<(), String>;
@@ -47,31 +48,18 @@ fn answer(command: Command) -> Result<String, Failure> {
             let model = open::open(&Source::from_typed(&source))?;
             Ok(if json { format!("{:#}", json::inspect(&model)) } else { tables::inspect(&model) })
         }
-        Command::Estimate(question) => estimate(&question),
         Command::Models(options) => models::answer(&options),
+        Command::Estimate { question, log } => estimate(&question, log.as_deref()),
+        Command::Compare(question) => compare::answer(&question),
     }
 }
 
-fn estimate(question: &Question) -> Result<String, Failure> {
-    let machine = machine::resolve(&question.hardware)?;
-    let flags = loader::parse_flags(Loader::llama_cpp(), &question.flags)?;
-    let mut workload = Workload::new(open::open(&Source::from_typed(&question.source))?);
-    for named in &flags.companions {
-        let companion = open::open(&Source::from_typed(&named.source))?;
-        let (name, description) = (companion.file_name().to_owned(), companion.kind.description());
-        if workload.attach(companion, named.scale)? != named.role {
-            return Err(format!("{name} is {description}, so it cannot follow {}", named.role.flag()).into());
-        }
-    }
-    let scenario = plan::Scenario { workload, settings: flags.settings, machine };
+fn estimate(question: &Question, log: Option<&Path>) -> Result<String, Failure> {
+    let setup = Setup::new(question)?;
+    let scenario = setup.scenario(open::open(&Source::from_typed(&question.source))?)?;
     let mut estimate = scenario.estimate()?;
-    estimate.warnings.extend(flags.warnings);
-    if question.hardware.gpu.is_empty() {
-        estimate
-            .warnings
-            .push(Warning::new("no-gpu", "No GPU was given, so this is for the CPU alone. Name one with --gpu."));
-    }
-    let log = question.log.as_deref().map(LoadLog::from_file).transpose()?;
+    estimate.warnings.extend(setup.warnings);
+    let log = log.map(LoadLog::from_file).transpose()?;
     let comparison = log.map(|log| plan::compare(&log, &scenario, &estimate));
     if question.json {
         return Ok(format!("{:#}", json::estimate(&scenario.workload, &estimate, comparison.as_ref())));

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Source;
+use super::{Remote, Source};
+use crate::model::{HubFile, Origin};
 use crate::units::sum;
 
 /// How the names of drafts begin.
@@ -39,6 +40,7 @@ pub struct Quant {
     pub bytes: u64,
     /// The shards in order; never empty.
     pub files: Vec<ListedFile>,
+    label: Option<String>,
 }
 
 impl Listing {
@@ -51,6 +53,7 @@ impl Listing {
             shards.entry(without_shard_numbers(&file.path)).or_default().push(file);
         }
         let quant = |(name, files): (String, Vec<ListedFile>)| Quant {
+            label: label_in(&name),
             name,
             bytes: sum(files.iter().map(|file| file.bytes)),
             files,
@@ -63,6 +66,21 @@ impl Listing {
         let tagged = |tag: &str| self.quants.iter().find(|quant| quant.has_tag(tag));
         tag.map_or_else(|| DEFAULT_QUANTS.into_iter().find_map(tagged).or(self.quants.first()), tagged)
     }
+
+    /// The quant's label where no other has it, and otherwise its path.
+    pub fn short_name(&self, index: usize) -> String {
+        let quant = &self.quants[index];
+        let is_unique = |label: &String| self.quants.iter().filter(|it| it.label.as_ref() == Some(label)).count() == 1;
+        quant.label().filter(is_unique).unwrap_or_else(|| quant.name.clone())
+    }
+
+    /// The quant whose first file is at this path or URL.
+    pub fn index_of(&self, location: &str) -> Option<usize> {
+        self.quants.iter().map(|quant| &quant.files[0]).position(|file| {
+            file.link.as_deref() == Some(location)
+                || matches!(&file.source, Source::Path(path) if path.as_os_str() == location)
+        })
+    }
 }
 
 impl Quant {
@@ -70,18 +88,23 @@ impl Quant {
         &self.files[0].source
     }
 
+    /// As its model will have it once read; `None` for a file on disk.
+    pub fn origin(&self) -> Option<Origin> {
+        let file = &self.files[0];
+        let Source::Remote(Remote::File { repository, path, tag }) = &file.source else { return None };
+        let on_hub =
+            repository.hf_name().map(|repository| HubFile { repository, path: path.clone(), tag: tag.clone() });
+        Some(Origin { link: file.link.clone()?, file_name: path.rsplit('/').next()?.to_owned(), on_hub })
+    }
+
+    /// Where to download each shard.
+    pub fn links(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().filter_map(|file| file.link.as_deref())
+    }
+
     /// Such as `Q4_K_M` or `UD-IQ2_XXS`, going by the name alone.
     pub fn label(&self) -> Option<String> {
-        let stem = self.name.rsplit('/').next()?.to_uppercase();
-        let words: Vec<&str> = stem.split(['-', '.', ' ']).collect();
-        let is_type = |word: &&str| {
-            let digits =
-                ["IQ", "TQ", "Q", "MXFP", "NVFP", "BF", "FP", "F"].iter().find_map(|start| word.strip_prefix(start));
-            digits.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
-        };
-        let place = words.iter().rposition(is_type)?;
-        let is_dynamic = place > 0 && words[place - 1] == "UD";
-        Some(words[place - usize::from(is_dynamic)..=place].join("-"))
+        self.label.clone()
     }
 
     /// As a whole word and in any letter case, so that `F16` is not found in `BF16`.
@@ -94,6 +117,19 @@ impl Quant {
         !tag.is_empty()
             && (name.match_indices(&tag).any(is_whole) || self.files.iter().any(|file| file_name(file) == tag))
     }
+}
+
+fn label_in(name: &str) -> Option<String> {
+    let stem = name.rsplit('/').next()?.to_uppercase();
+    let words: Vec<&str> = stem.split(['-', '.', ' ']).collect();
+    let is_type = |word: &&str| {
+        let digits =
+            ["IQ", "TQ", "Q", "MXFP", "NVFP", "BF", "FP", "F"].iter().find_map(|start| word.strip_prefix(start));
+        digits.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    let place = words.iter().rposition(is_type)?;
+    let is_dynamic = place > 0 && words[place - 1] == "UD";
+    Some(words[place - usize::from(is_dynamic)..=place].join("-"))
 }
 
 fn file_name(file: &ListedFile) -> String {
@@ -114,4 +150,38 @@ fn without_shard_numbers(path: &str) -> String {
         (is_number(number) && is_number(count)).then(|| format!("{name}.{extension}"))
     });
     stripped.unwrap_or_else(|| path.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn listing(paths: &[&str]) -> Listing {
+        let file =
+            |&path: &&str| ListedFile { path: path.into(), bytes: 10, source: Source::Path(path.into()), link: None };
+        Listing::new(String::new(), None, paths.iter().map(file).collect())
+    }
+
+    #[test]
+    fn shards_count_as_one_and_companions_not_at_all() {
+        let shards = ["Q8_0/m-Q8_0-00002-of-00002.gguf", "Q8_0/m-Q8_0-00001-of-00002.gguf"];
+        let others = ["m-MTP-Q4_0.GGUF", "mmproj-F16.gguf", "mtp-m-Q4_0.gguf", "m.imatrix.gguf", "README.md"];
+        let listing = listing(&[&shards[..], &others].concat());
+        let found: Vec<_> = listing.quants.iter().map(|quant| (quant.files[0].path.as_str(), quant.bytes)).collect();
+        assert_eq!(found, [(shards[1], 20), (others[0], 10)]);
+        assert_eq!(listing.projectors.len(), 1);
+    }
+
+    #[test]
+    fn tags_are_whole_words_in_any_case() {
+        let listing = listing(&["m-BF16.gguf", "m-F16.gguf", "m-Q6_K_L.gguf", "m-Q8_0.gguf"]);
+        let chosen = |tag| listing.choose(tag).map(|quant| quant.name.as_str());
+        assert_eq!([Some("f16"), Some("Q6_K"), None].map(chosen), [Some("m-F16.gguf"), None, Some("m-Q8_0.gguf")]);
+    }
+
+    #[test]
+    fn short_names_tell_quants_apart() {
+        let listing = listing(&["a-Q4_0.gguf", "a-UD-IQ2_XXS.gguf", "b.q4_0.gguf"]);
+        assert_eq!([0, 1, 2].map(|index| listing.short_name(index)), ["a-Q4_0.gguf", "UD-IQ2_XXS", "b.q4_0.gguf"]);
+    }
 }

@@ -3,7 +3,9 @@
 mod address;
 mod beside;
 mod examples;
+mod fetch;
 mod file;
+mod folder;
 mod installed;
 mod listing;
 mod remote;
@@ -16,6 +18,7 @@ use std::path::{Path, PathBuf};
 pub use address::{Remote, Repository};
 pub use beside::projectors_beside;
 pub use examples::{EXAMPLES, Example};
+pub use fetch::{HeaderQueue, QuantHeader};
 pub use installed::{Installed, InstalledModel, typed_folder};
 pub use listing::{ListedFile, Listing, Quant};
 
@@ -55,6 +58,8 @@ pub enum OpenError {
     NoGgufOnHub(String),
     #[error("{name} has no quant {quant}; choose one of {offered}")]
     NoSuchQuant { name: String, quant: String, offered: String },
+    #[error(transparent)]
+    Folder(#[from] folder::FolderError),
 }
 
 impl OpenError {
@@ -91,6 +96,7 @@ pub fn open(source: &Source) -> Result<Model, OpenError> {
 
 pub fn open_with(source: &Source, reading: &Reading) -> Result<Model, OpenError> {
     match source {
+        Source::Path(path) if path.is_dir() => folder::open(path, reading),
         Source::Path(path) => file::open(path),
         Source::Example(example) => example.open(),
         Source::Remote(remote) => remote::open(remote, reading),
@@ -103,6 +109,7 @@ pub fn list(source: &Source, reading: &Reading) -> Result<Option<Listing>, OpenE
         Source::Remote(remote @ Remote::Folder { repository, folder, .. }) => {
             remote_listing::list(remote, repository, folder, reading).map(Some)
         }
+        Source::Path(path) if path.is_dir() => Ok(Some(folder::list(path, reading)?)),
         _ => Ok(None),
     }
 }

@@ -3,6 +3,8 @@
 mod advice;
 mod check;
 mod glance;
+mod limits;
+mod quants;
 mod scale;
 mod sweep;
 
@@ -10,6 +12,7 @@ pub use crate::cancel::Cancel;
 pub use advice::{Advice, Suggestion, advise};
 pub use check::{ComparedDevice, Comparison, OtherSetting, compare};
 pub use glance::{USUAL_CONTEXT_NOTE, usual_context};
+pub use quants::{QuantFit, QuantInputs, QuantRow, compare_quants};
 pub use scale::{Axis, Scale};
 pub use sweep::{Sweep, SweepPoint, sweep};
 

@@ -3,4 +3,5 @@
 pub mod command;
 pub mod installed;
 pub mod json;
+pub mod quants;
 pub mod tables;

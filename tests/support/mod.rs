@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
 pub mod gguf_writer;
+pub mod quants;
 pub mod server;
 
 use std::path::{Path, PathBuf};

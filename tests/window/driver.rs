@@ -91,7 +91,7 @@ impl Window {
         self.drop_file(path);
     }
 
-    fn drop_file(&mut self, path: PathBuf) {
+    pub fn drop_file(&mut self, path: PathBuf) {
         self.harness.input_mut().dropped_files.push(Arc::new(Dropped(path)));
         self.harness.step();
     }

@@ -4,6 +4,7 @@ mod check;
 mod companions;
 mod driver;
 mod installed;
+mod quants;
 mod remote;
 #[path = "../support/mod.rs"]
 mod support;

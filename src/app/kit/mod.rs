@@ -128,6 +128,14 @@ pub fn choice(ui: &mut Ui, current: &str, options: &[impl AsRef<str>]) -> Option
     clicked
 }
 
+/// A column's title. `is_descending` is given for the column that the table is sorted by.
+pub fn sort_button(ui: &mut Ui, title: &str, is_descending: Option<bool>) -> Response {
+    let arrow = is_descending.map_or("", |is_descending| if is_descending { " ↓" } else { " ↑" });
+    let response = ui.add(Button::new(strong(ui, &format!("{title}{arrow}"))).frame(false));
+    focus_ring(ui, &response);
+    response
+}
+
 pub fn focus_ring(ui: &Ui, response: &Response) {
     if response.has_focus() {
         ui.painter().rect_stroke(response.rect, 6, (1.5, theme::palette(ui).strong), egui::StrokeKind::Outside);

@@ -11,6 +11,7 @@ mod memory;
 mod model;
 mod notices;
 mod open_status;
+mod quants;
 mod settings;
 mod summary;
 mod tabs;

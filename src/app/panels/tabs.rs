@@ -5,7 +5,9 @@ use egui::{Button, Label, Ui};
 use super::check::CheckTab;
 use super::memory::MemoryTab;
 use super::model::ModelTab;
+use super::quants::QuantsTab;
 use super::tensors::TensorsTab;
+use crate::app::quants::Quants;
 use crate::app::state::Answer;
 use crate::app::{kit, theme};
 use crate::loader::Settings;
@@ -17,6 +19,7 @@ const LEAST_HEIGHT: f32 = 160.0;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Tab {
+    Quants,
     #[default]
     Memory,
     Model,
@@ -25,7 +28,8 @@ enum Tab {
     Check,
 }
 
-const TABS: [(Tab, &str); 5] = [
+const TABS: [(Tab, &str); 6] = [
+    (Tab::Quants, "Quants"),
     (Tab::Memory, "Memory"),
     (Tab::Model, "Model"),
     (Tab::Tensors, "Tensors"),
@@ -36,6 +40,7 @@ const TABS: [(Tab, &str); 5] = [
 #[derive(Default)]
 pub struct Tabs {
     chosen: Tab,
+    quants: QuantsTab,
     memory: MemoryTab,
     model: ModelTab,
     tensors: TensorsTab,
@@ -45,7 +50,12 @@ pub struct Tabs {
 impl Tabs {
     /// Drops all that was worked out for the last model, and cancels the work still under way.
     pub fn forget_model(&mut self) {
-        *self = Self { chosen: self.chosen, check: self.check.for_next_model(), ..Self::default() };
+        let quants = std::mem::take(&mut self.quants);
+        *self = Self { chosen: self.chosen, quants, check: self.check.for_next_model(), ..Self::default() };
+    }
+
+    pub fn show_quants(&mut self) {
+        self.chosen = Tab::Quants;
     }
 
     pub fn show_log(&mut self, log: LoadLog) {
@@ -53,10 +63,21 @@ impl Tabs {
         self.chosen = Tab::Check;
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, answer: &Answer, settings: &mut Settings, height: f32) {
+    pub fn ui(
+        &mut self,
+        ui: &mut Ui,
+        answer: &Answer,
+        quants: Option<&mut Quants>,
+        settings: &mut Settings,
+        height: f32,
+    ) {
         let top = ui.cursor().top();
-        let is_offered = |tab| answer.estimate.is_some() || matches!(tab, Tab::Model | Tab::Tensors);
-        let shown = if is_offered(self.chosen) { self.chosen } else { Tab::Model };
+        let is_offered = |tab| match tab {
+            Tab::Quants => quants.is_some(),
+            Tab::Model | Tab::Tensors => true,
+            _ => answer.estimate.is_some(),
+        };
+        let shown = [self.chosen, Tab::Memory].into_iter().find(|tab| is_offered(*tab)).unwrap_or(Tab::Model);
         ui.horizontal(|ui| {
             for (tab, title) in TABS.into_iter().filter(|(tab, _)| is_offered(*tab)) {
                 if tab_ui(ui, title, tab == shown) {
@@ -66,6 +87,7 @@ impl Tabs {
         });
         let height = (height - (ui.cursor().top() - top) - 2.0 * f32::from(kit::CARD_PADDING) - 1.0).max(LEAST_HEIGHT);
         kit::card(ui, |ui| match shown {
+            Tab::Quants => quants.into_iter().for_each(|quants| self.quants.ui(ui, quants, answer)),
             Tab::Memory => self.memory.ui(ui, answer, settings, height),
             Tab::Model => self.model.ui(ui, answer.model()),
             Tab::Tensors => self.tensors.ui(ui, answer, height),

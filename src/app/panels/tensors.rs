@@ -1,6 +1,6 @@
 //! The Tensors tab: every tensor, and the device that holds it.
 
-use egui::{Align, Button, Label, Layout, RichText, TextEdit, Ui};
+use egui::{Align, Label, Layout, RichText, TextEdit, Ui};
 use egui_extras::{Column, TableBuilder, TableRow};
 
 use crate::app::kit;
@@ -112,14 +112,7 @@ fn name_order(name: &str) -> Vec<Result<u64, &str>> {
 fn header_ui(mut row: TableRow<'_, '_>, query: &mut Query) {
     for (key, title) in COLUMNS {
         row.col(|ui| {
-            let arrow = match (query.key == key, query.is_descending) {
-                (false, _) => "",
-                (true, false) => " ↑",
-                (true, true) => " ↓",
-            };
-            let response = ui.add(Button::new(kit::strong(ui, &format!("{title}{arrow}"))).frame(false));
-            kit::focus_ring(ui, &response);
-            if response.clicked() {
+            if kit::sort_button(ui, title, (query.key == key).then_some(query.is_descending)).clicked() {
                 query.is_descending = if query.key == key { !query.is_descending } else { key == SortKey::Size };
                 query.key = key;
             }

@@ -1,0 +1,59 @@
+//! `willfit compare`: every quant of a repository or folder.
+
+use std::sync::{Arc, mpsc};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::Failure;
+use super::arguments::Question;
+use super::scenario::Setup;
+use crate::open::{self, HeaderQueue, Listing, QuantHeader, Source};
+use crate::plan::{self, QuantInputs, Scenario};
+use crate::report::quants;
+use crate::source::Reading;
+
+pub fn answer(question: &Question) -> Result<String, Failure> {
+    let setup = Setup::new(question)?;
+    let reading = Reading::default();
+    let listing = open::list(&Source::from_typed(&question.source), &reading)?.ok_or_else(|| {
+        format!("{} is no repository or folder; name one, or use `willfit estimate` for a file", question.source)
+    })?;
+    let headers = read_headers(&listing, &reading)?;
+    let Some(model) = headers.iter().find_map(QuantHeader::model) else {
+        let error =
+            headers.into_iter().find_map(|it| if let QuantHeader::Failed(error) = it { Some(error) } else { None });
+        return Err(error.unwrap_or_else(|| format!("{} holds no language model", listing.title)).into());
+    };
+    let Scenario { workload, settings, machine } = setup.scenario(Arc::clone(model))?;
+    let inputs = QuantInputs { headers, companions: workload.companions().to_vec(), settings, machine };
+    let rows = plan::compare_quants(&listing, &inputs, &reading.cancel).unwrap_or_default();
+    if rows.iter().all(|row| row.fit.is_err()) {
+        // The settings are at fault, and a quant that was read says how.
+        let refused = rows.iter().find(|row| inputs.headers[row.index].model().is_some());
+        return Err(refused.map(|row| row.headline()).unwrap_or_default().into());
+    }
+    Ok(if question.json {
+        format!("{:#}", quants::json(&listing, &rows, &setup.warnings))
+    } else {
+        quants::text(&listing, &rows, &setup.warnings)
+    })
+}
+
+fn read_headers(listing: &Listing, reading: &Reading) -> Result<Vec<QuantHeader>, Failure> {
+    let count = listing.quants.len();
+    // It draws on standard error, and only where that is a terminal.
+    let style = ProgressStyle::with_template("Reading headers {bar:30} {pos} of {len}")?;
+    let bar = ProgressBar::new(count as u64).with_style(style);
+    bar.tick();
+    let (sender, arrived) = mpsc::channel();
+    HeaderQueue::new(0..count).read(listing, reading, |index, header| {
+        sender.send((index, header)).ok();
+        bar.inc(1);
+    });
+    bar.finish_and_clear();
+    let mut headers = vec![QuantHeader::Awaited; count];
+    for (index, header) in arrived.try_iter() {
+        headers[index] = header;
+    }
+    Ok(headers)
+}

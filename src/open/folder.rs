@@ -1,0 +1,71 @@
+//! A folder on disk as a [`Listing`].
+
+use std::path::Path;
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::{ListedFile, Listing, OpenError, Source, file};
+use crate::model::Model;
+use crate::source::Reading;
+
+const MAX_DEPTH: usize = 4;
+const MAX_ENTRIES: usize = 50_000;
+const MAX_QUANTS: usize = 512;
+
+#[derive(Debug, thiserror::Error)]
+pub enum FolderError {
+    #[error("the folder {0} cannot be read: {1}")]
+    Unreadable(String, std::io::Error),
+    #[error("the folder {0} holds no GGUF model; choose another folder, or a file")]
+    NoModel(String),
+    #[error("the folder {0} holds over {MAX_ENTRIES} files or {MAX_QUANTS} models; choose a folder within it")]
+    TooLarge(String),
+    #[error("reading the folder was cancelled")]
+    Cancelled,
+}
+
+/// Hidden and unreadable entries and link loops are passed over.
+pub fn list(folder: &Path, reading: &Reading) -> Result<Listing, FolderError> {
+    let title = folder.display().to_string();
+    folder.read_dir().map_err(|error| FolderError::Unreadable(title.clone(), error))?;
+    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let entries = WalkDir::new(folder).max_depth(MAX_DEPTH).follow_links(true).into_iter().filter_entry(is_shown);
+    let mut files = Vec::new();
+    for (count, entry) in entries.enumerate() {
+        if reading.cancel.is_requested() {
+            return Err(FolderError::Cancelled);
+        }
+        if count > MAX_ENTRIES {
+            return Err(FolderError::TooLarge(title));
+        }
+        files.extend(entry.ok().and_then(|entry| listed(folder, entry.path())));
+    }
+    let listing = Listing::new(title, None, files);
+    match listing.quants.len() {
+        0 => Err(FolderError::NoModel(listing.title)),
+        1..=MAX_QUANTS => Ok(listing),
+        _ => Err(FolderError::TooLarge(listing.title)),
+    }
+}
+
+/// The default quant or, where that is damaged or no language model, the first that opens.
+pub fn open(folder: &Path, reading: &Reading) -> Result<Model, OpenError> {
+    let listing = list(folder, reading)?;
+    let mut first_error = None;
+    for quant in listing.choose(None).into_iter().chain(&listing.quants).take_while(|_| !reading.cancel.is_requested())
+    {
+        let Source::Path(path) = quant.source() else { continue };
+        match file::open(path) {
+            Ok(model) if model.network().is_some() => return Ok(model),
+            Ok(_) => {}
+            Err(error) => first_error = first_error.or(Some(error)),
+        }
+    }
+    Err(first_error.unwrap_or_else(|| FolderError::NoModel(listing.title).into()))
+}
+
+fn listed(folder: &Path, path: &Path) -> Option<ListedFile> {
+    let facts = path.metadata().ok().filter(|facts| facts.is_file())?;
+    let parts: Vec<_> = path.strip_prefix(folder).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+    Some(ListedFile { path: parts.join("/"), bytes: facts.len(), source: Source::Path(path.to_owned()), link: None })
+}

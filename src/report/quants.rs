@@ -1,0 +1,118 @@
+//! The comparison of a listing's quants as JSON, as text, and as cells that the window shows too.
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::command;
+use super::tables::{lines, paragraphs, table, warnings};
+use crate::estimate::Outcome;
+use crate::loader::Loader;
+use crate::open::Listing;
+use crate::plan::QuantRow;
+use crate::text::abridged_list;
+use crate::units::{format_count, format_size};
+use crate::warning::Warning;
+
+pub const COLUMNS: [&str; 7] = ["Quant", "Verdict", "Size", "Bits", "Max context", "On GPU", "Max layers"];
+const UNKNOWN: &str = "–";
+
+/// One for each of [`COLUMNS`].
+pub fn cells(listing: &Listing, row: &QuantRow) -> [String; 7] {
+    let fit = row.fit.as_ref().ok();
+    let verdict = fit.map(|fit| match fit.estimate.outcome() {
+        Outcome::Fits => "Fits",
+        Outcome::Tight => "Tight",
+        Outcome::Over => "Over",
+    });
+    let about = if row.is_approximate() { "≈ " } else { "" };
+    [
+        Some(listing.short_name(row.index)),
+        Some(format!("{about}{}", verdict.unwrap_or("Error"))),
+        Some(format_size(row.bytes)),
+        row.bits_per_weight.map(|bits| format!("{bits:.2}")),
+        fit.and_then(|fit| fit.max_context).map(format_count),
+        fit.map(|fit| format!("{:.0}%", 100.0 * fit.offloaded())),
+        fit.and_then(|fit| Some(format!("{} of {}", fit.max_gpu_layers?, fit.estimate.offloadable_layers))),
+    ]
+    .map(|cell| cell.unwrap_or_else(|| UNKNOWN.to_owned()))
+}
+
+/// Which quant to take, in a sentence.
+pub fn conclusion(listing: &Listing, rows: &[QuantRow]) -> String {
+    match rows.iter().find(|row| row.is_best) {
+        Some(best) if best.is_approximate() => {
+            format!("{} is probably the largest that fits", listing.short_name(best.index))
+        }
+        Some(best) => format!("{} is the largest that fits", listing.short_name(best.index)),
+        None => "No quant fits with these settings".to_owned(),
+    }
+}
+
+pub fn command(row: &QuantRow) -> Option<String> {
+    row.fit.as_ref().ok().map(|fit| command::line(&fit.workload, &fit.estimate))
+}
+
+pub fn json(listing: &Listing, rows: &[QuantRow], general: &[Warning]) -> Value {
+    let file = |row: &QuantRow| {
+        let (quant, fit, estimate) = (&listing.quants[row.index], row.fit.as_ref().ok(), row.estimate());
+        json!({
+            "name": quant.files[0].path,
+            "quantization": row.quantization,
+            "bytes": row.bytes,
+            "bits_per_weight": row.bits_per_weight,
+            "fits": row.fits(),
+            "best": row.is_best,
+            "outcome": estimate.map(|estimate| estimate.outcome()),
+            "verdict": estimate.map(|estimate| estimate.verdict().headline),
+            "max_context": fit.map(|fit| fit.max_context.unwrap_or(0)),
+            "offloaded": fit.map(|fit| fit.offloaded()),
+            "max_gpu_layers": fit.and_then(|fit| fit.max_gpu_layers),
+            "speed": { "generation": null, "prompt": null },
+            "args": fit.map(|fit| command::args(&fit.workload, &fit.estimate)).unwrap_or_default(),
+            "command": command(row),
+            "links": quant.links().collect::<Vec<_>>(),
+            "approximate": row.is_approximate(),
+            "warnings": estimate.map_or(&[][..], |estimate| &estimate.warnings),
+            "error": row.fit.as_ref().err(),
+        })
+    };
+    json!({
+        "source": listing.title,
+        "loader": Loader::llama_cpp().name,
+        "files": rows.iter().map(file).collect::<Vec<_>>(),
+        "warnings": general,
+    })
+}
+
+pub fn text(listing: &Listing, rows: &[QuantRow], general: &[Warning]) -> String {
+    let body = rows.iter().map(|row| {
+        let mut cells = cells(listing, row);
+        cells[1] += if row.is_best { ", best" } else { "" };
+        cells.to_vec()
+    });
+    let how_to_run = rows.iter().filter(|row| row.is_best).flat_map(|best| {
+        let links = listing.quants[best.index].links().map(str::to_owned);
+        command(best).into_iter().chain(links)
+    });
+    paragraphs([
+        lines([listing.title.clone(), conclusion(listing, rows)]),
+        table([COLUMNS.map(str::to_owned).to_vec()].into_iter().chain(body), 2),
+        lines(how_to_run),
+        lines(remarks(listing, rows)),
+        warnings(general),
+    ])
+}
+
+/// Each error and warning once, with the quants that it is about.
+fn remarks(listing: &Listing, rows: &[QuantRow]) -> impl Iterator<Item = String> {
+    let mut quants_by_remark = IndexMap::<_, Vec<String>>::new();
+    for row in rows {
+        let warnings = row.estimate().into_iter().flat_map(|it| &it.warnings).map(|it| ("Warning", &it.message));
+        for remark in warnings.chain(row.fit.as_ref().err().map(|error| ("Error", error))) {
+            quants_by_remark.entry(remark).or_default().push(listing.short_name(row.index));
+        }
+    }
+    quants_by_remark
+        .into_iter()
+        .map(|((kind, message), names)| format!("{kind} ({}): {message}", abridged_list(&names, 3)))
+}
