@@ -30,7 +30,7 @@ const LAYOUT: [(SortKey, f32, &str); 7] = [
     (SortKey::Verdict, 66.0, "With the current settings and companions. ≈ marks an approximate row."),
     (SortKey::Size, 62.0, "The download, over all shards."),
     (SortKey::Bits, 40.0, "Bits per weight."),
-    (SortKey::Context, 90.0, "The largest context that fits, with the other settings as they are."),
+    (SortKey::Context, 94.0, "The largest context that fits, with the other settings as they are."),
     (
         SortKey::Offloaded,
         58.0,
@@ -79,11 +79,10 @@ impl QuantsTab {
     ) -> Option<usize> {
         let rows = self.sorted(listing, rows);
         let has_links = listing.quants.iter().any(|quant| quant.links().next().is_some());
-        ui.spacing_mut().item_spacing = egui::vec2(4.0, 0.0);
         ui.style_mut().interaction.selectable_labels = false;
         let stretch = (ui.available_width() / NARROW_TABLE).clamp(1.0, 1.3);
         let table = TableBuilder::new(ui).id_salt("quants").striped(true).vscroll(false).sense(Sense::CLICK);
-        let table = table.cell_layout(Layout::left_to_right(Align::Center));
+        let table = table.cell_margin(egui::Margin::symmetric(2, 2)).cell_layout(Layout::left_to_right(Align::Center));
         let table = table.column(Column::remainder().at_least(LAYOUT[0].1).clip(true));
         let widths = LAYOUT[1..].iter().map(|(_, width, _)| *width).chain([if has_links { 92.0 } else { 60.0 }]);
         let table = widths.map(|width| Column::exact(width * stretch).clip(true)).fold(table, TableBuilder::column);
@@ -151,6 +150,7 @@ impl QuantsTab {
             let palette = theme::palette(ui);
             let outcome = row.estimate().map(|estimate| estimate.outcome());
             let colour = outcome.map_or(palette.subdued, |outcome| palette.outcome(outcome));
+            ui.spacing_mut().item_spacing.x = kit::GAP / 2.0;
             kit::icon(ui, outcome.map_or(kit::Icon::Exclamation, Into::into), colour, 14.0);
             ui.label(RichText::new(verdict).color(colour)).on_hover_ui(|ui| {
                 ui.label(kit::strong(ui, &row.headline()));
@@ -164,6 +164,7 @@ impl QuantsTab {
         }
         line.col(|ui| {
             let links = quant.links().collect::<Vec<_>>().join("\n");
+            ui.spacing_mut().item_spacing.x = kit::GAP;
             self.copy_ui(ui, "Command", &name, quants::command(row));
             self.copy_ui(ui, "Link", &name, Some(links).filter(|links| !links.is_empty()));
         });
