@@ -93,6 +93,14 @@ pub fn format_tokens(count: u64) -> String {
     }
 }
 
+/// "4.2", "38" or "2,100": two significant digits, as a prediction deserves no more.
+pub fn format_speed(tokens_per_second: f64) -> String {
+    match format!("{tokens_per_second:.1e}").parse().unwrap_or(0.0) {
+        rounded @ ..10.0 => format!("{rounded}"),
+        rounded => format_count(rounded as u64),
+    }
+}
+
 /// "8.03 B" or "135 M".
 pub fn format_parameters(count: u64) -> String {
     match count as f64 {
@@ -124,6 +132,11 @@ mod tests {
         for text in ["24", "GB", "-1GB", "1,5 GB", "24 parsecs", "99999999 TB"] {
             assert!(parse_size(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn speeds_show_two_digits() {
+        assert_eq!([0.0437, 4.24, 9.97, 38.4, 2149.0].map(format_speed), ["0.044", "4.2", "10", "38", "2,100"]);
     }
 
     #[test]

@@ -132,3 +132,10 @@ fn a_log_is_set_beside_the_estimate() {
     assert_eq!(card["estimated"]["weights"], result["devices"][1]["weights"]);
     assert_eq!(result["log"]["settings"], json!([{ "id": "micro_batch", "logged": "256", "estimated": "512" }]));
 }
+
+#[test]
+fn speed_needs_a_named_device_and_falls_with_depth() {
+    let speed = |args| answer("estimate", args)["speed"]["generation"].as_f64();
+    assert_eq!(speed("--gpu 24GiB"), None);
+    assert!(speed("--gpu rtx4080super --tokens 32k").expect("a speed") < speed("--gpu rtx4080super").expect("a speed"));
+}

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::hardware::Backend;
+use crate::units::parse_count;
 
 /// See whether a local model fits in RAM and VRAM, from its header alone.
 #[derive(Debug, Parser)]
@@ -26,7 +27,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Estimate the memory on each device with these settings
+    /// Estimate the memory on each device, and the speed, with these settings
     Estimate {
         #[command(flatten)]
         question: Question,
@@ -46,6 +47,9 @@ pub struct Question {
     pub source: String,
     #[command(flatten)]
     pub hardware: Hardware,
+    /// Tokens already in the context, for the speeds
+    #[arg(long, value_name = "N", default_value = "0", value_parser = parse_count)]
+    pub tokens: u64,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,

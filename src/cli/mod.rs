@@ -62,10 +62,13 @@ fn estimate(question: &Question, log: Option<&Path>) -> Result<String, Failure> 
     let log = log.map(LoadLog::from_file).transpose()?;
     let comparison = log.map(|log| plan::compare(&log, &scenario, &estimate));
     if question.json {
-        return Ok(format!("{:#}", json::estimate(&scenario.workload, &estimate, comparison.as_ref())));
+        return Ok(format!(
+            "{:#}",
+            json::estimate(&scenario.workload, &estimate, question.tokens, comparison.as_ref())
+        ));
     }
     let advice = (!estimate.fits()).then(|| plan::advise(&scenario, &estimate, &plan::Cancel::default())).flatten();
-    Ok(tables::estimate(&scenario.workload, &estimate, advice.as_ref(), comparison.as_ref()))
+    Ok(tables::estimate(&scenario.workload, &estimate, question.tokens, advice.as_ref(), comparison.as_ref()))
 }
 
 struct Failure {

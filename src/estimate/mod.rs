@@ -6,6 +6,7 @@ mod pairing;
 mod refusal;
 mod replay;
 mod result;
+pub mod speed;
 mod verdict;
 mod workload;
 

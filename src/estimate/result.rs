@@ -6,6 +6,7 @@ use std::ops::AddAssign;
 use serde::Serialize;
 
 use super::overhead::Overhead;
+use super::speed::{Activity, Speed};
 use crate::loader::Settings;
 use crate::units::sum;
 use crate::warning::Warning;
@@ -27,6 +28,8 @@ pub struct Estimate {
     pub offloadable_layers: u64,
     /// The settings given, with the context, the GPU layers and the split made explicit.
     pub pinned: Settings,
+    /// What the speeds follow from.
+    pub activity: Activity,
     /// What the figures take for granted, as whole sentences.
     pub assumptions: Vec<String>,
     pub warnings: Vec<Warning>,
@@ -94,6 +97,11 @@ pub struct LayerPlace {
 impl Estimate {
     pub fn fits(&self) -> bool {
         self.devices.iter().all(|device| device.fits)
+    }
+
+    /// With `depth` tokens already in the context.
+    pub fn speed(&self, depth: u64) -> Speed {
+        self.activity.speed(depth)
     }
 
     pub fn is_approximate(&self) -> bool {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Backend, Gpu, GpuMemory, HardwareError};
+use super::{Backend, Gpu, GpuMemory, HardwareError, Performance};
 use crate::text::abridged_list;
 use crate::units::GIB;
 
@@ -89,6 +89,15 @@ impl Device {
             },
             backend: self.backends.first().copied().unwrap_or(Backend::Vulkan),
             cuda_capability: self.cuda,
+            performance: Performance {
+                vendor: self.vendor.clone(),
+                architecture: self.architecture.clone(),
+                bandwidth: self.bandwidth,
+                fp32: self.fp32,
+                matrix: self.matrix,
+                pcie: self.pcie,
+                ..Performance::default()
+            },
             ..Gpu::of_size(bytes)
         }
     }

@@ -2,11 +2,13 @@
 
 pub mod catalogue;
 mod detect;
+mod performance;
 mod spec;
 
 use serde::{Deserialize, Serialize};
 
 pub use detect::installed_ram;
+pub use performance::{Calibration, Performance};
 pub use spec::{HardwareError, parse_gpu, parse_ram};
 
 use crate::units::{GIB, MIB};
@@ -27,6 +29,8 @@ pub struct Ram {
     pub in_use: u64,
     /// GB/s.
     pub bandwidth: Option<f64>,
+    /// Of the CPU that works from it.
+    pub calibration: Calibration,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,6 +44,7 @@ pub struct Gpu {
     pub cuda_capability: Option<u32>,
     /// Reached through llama.cpp's RPC server.
     pub remote: bool,
+    pub performance: Performance,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,7 +81,7 @@ impl Backend {
 
 impl Ram {
     pub fn of_size(bytes: u64) -> Self {
-        Self { bytes, in_use: 0, bandwidth: None }
+        Self { bytes, in_use: 0, bandwidth: None, calibration: Calibration::default() }
     }
 }
 
@@ -90,6 +95,7 @@ impl Gpu {
             backend: Backend::Cuda,
             cuda_capability: None,
             remote: false,
+            performance: Performance::default(),
         }
     }
 

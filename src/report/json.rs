@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::command;
+use crate::estimate::speed::{Rate, Speed};
 use crate::estimate::{Estimate, Workload};
 use crate::loader::Loader;
 use crate::model::Model;
@@ -27,7 +28,7 @@ pub fn inspect(model: &Model) -> Value {
     })
 }
 
-pub fn estimate(workload: &Workload, estimate: &Estimate, log: Option<&Comparison>) -> Value {
+pub fn estimate(workload: &Workload, estimate: &Estimate, depth: u64, log: Option<&Comparison>) -> Value {
     let verdict = estimate.verdict();
     json!({
         "loader": Loader::llama_cpp().name,
@@ -37,7 +38,7 @@ pub fn estimate(workload: &Workload, estimate: &Estimate, log: Option<&Compariso
         "context": estimate.context,
         "devices": estimate.devices,
         "components": estimate.components,
-        "speed": { "generation": null, "prompt": null },
+        "speed": speed(&estimate.speed(depth)),
         "args": command::args(workload, estimate),
         "command": command::line(workload, estimate),
         "link": workload.model.origin.as_ref().map(|origin| &origin.link),
@@ -45,5 +46,18 @@ pub fn estimate(workload: &Workload, estimate: &Estimate, log: Option<&Compariso
         "assumptions": estimate.assumptions,
         "warnings": estimate.warnings,
         "log": log,
+    })
+}
+
+pub fn speed(speed: &Speed) -> Value {
+    let (typical, range) = (|rate: Rate| rate.typical, |rate: Rate| [rate.low, rate.high]);
+    json!({
+        "generation": speed.generation.map(typical),
+        "prompt": speed.prompt.map(typical),
+        "generation_range": speed.generation.map(range),
+        "prompt_range": speed.prompt.map(range),
+        "depth": speed.depth,
+        "bottleneck": speed.bottleneck,
+        "caveats": speed.caveats,
     })
 }

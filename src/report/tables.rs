@@ -16,18 +16,26 @@ pub fn inspect(model: &Model) -> String {
     paragraphs([table(rows, 2), warnings(&model.warnings)])
 }
 
-pub fn estimate(workload: &Workload, estimate: &Estimate, advice: Option<&Advice>, log: Option<&Comparison>) -> String {
+pub fn estimate(
+    workload: &Workload,
+    estimate: &Estimate,
+    depth: u64,
+    advice: Option<&Advice>,
+    log: Option<&Comparison>,
+) -> String {
     let model = &workload.model;
     let approximate = if estimate.is_approximate() { " (approximate)" } else { "" };
     let heading = [
         format!("{} · {} · {}", model.name(), model.quantization(), format_size(model.tensor_bytes())),
         estimate.verdict().headline + approximate,
     ];
+    let speed = estimate.speed(depth);
     let columns = ["Device", "Weights", "Cache", "Compute", "Overhead", "Total", "Capacity", "Spare"];
     let rows = [columns.map(str::to_owned).to_vec()].into_iter().chain(estimate.devices.iter().map(device_row));
     paragraphs([
         lines(heading.into_iter().chain(advice.and_then(Advice::sentence))),
         table(rows, 1),
+        lines(speed.sentence().into_iter().chain(speed.bottleneck).chain(speed.caveats)),
         log.map(comparison).unwrap_or_default(),
         lines([command::line(workload, estimate)]),
         lines(estimate.assumptions.iter().map(|assumption| format!("Assumed: {assumption}"))),

@@ -1,5 +1,6 @@
 //! What llama-server v0.9.0 allocates: place the tensors, sum weights and cache, and replay a pass for the rest.
 
+mod activity;
 mod adapters;
 mod cache;
 mod compute;
@@ -48,6 +49,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
     let mut warnings = model.warnings.clone();
     warnings.extend(notes::about_settings(&main, &instance, settings, machine));
     warnings.extend(workload.companions().iter().filter_map(super::Companion::download_warning));
+    let activity = activity::activity(&main, &instance, speculation.is_on(), machine);
     let parts = [
         ("model", Some(instance.by_device)),
         ("projector", projector::usage(workload, &main, settings, machine, &mut warnings)?),
@@ -65,6 +67,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
         context: main.run.context(),
         offloadable_layers: network.layers.len() as u64 + 1,
         pinned: pinned(settings, &main, &speculation),
+        activity,
         assumptions: notes::assumptions(&main, settings, machine),
         warnings,
     })

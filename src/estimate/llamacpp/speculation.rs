@@ -63,6 +63,10 @@ impl<'a> Speculation<'a> {
         Ok(speculation)
     }
 
+    pub fn is_on(&self) -> bool {
+        self.tokens > 0
+    }
+
     /// The main model checks every drafted token, so it needs more logits and perhaps more state.
     pub fn adjust(&self, network: &Network, run: &mut Run) {
         run.max_outputs = run.max_outputs.max(run.batch.min(run.slots * (1 + self.tokens)));
