@@ -6,9 +6,11 @@ mod fit_params;
 mod installed;
 mod kit;
 mod launch;
+mod marks;
 mod opener;
 mod panels;
 mod quants;
+mod start;
 mod state;
 mod theme;
 mod worker;
@@ -25,14 +27,13 @@ use panels::{CommandBar, HardwarePanel, OpenStatus, Tabs, TopBar};
 use quants::Quants;
 use state::State;
 
-use crate::hardware::{self, Machine, catalogue};
+use crate::hardware::Machine;
 use crate::model::Model;
 use crate::open::Source;
 use crate::source::Network;
 use crate::source::installed::Environment;
 use crate::store::Store;
 
-const EXAMPLE_GPU: &str = "GeForce RTX 4070";
 const SIDE_PANEL_WIDTH: f32 = 344.0;
 
 pub struct App {
@@ -52,15 +53,6 @@ pub struct App {
 }
 
 impl App {
-    /// Starts with this computer's RAM and an example GPU.
-    pub fn new(ctx: &egui::Context) -> Self {
-        let device = catalogue::find(catalogue::gpus(), EXAMPLE_GPU).ok();
-        let example = device.and_then(|device| Some(device.to_gpu(device.largest_memory()?)));
-        let machine = Machine { ram: hardware::installed_ram(), gpus: example.iter().cloned().collect() };
-        let installed = InstalledList::new(Environment::of_user(), Store::of_user());
-        Self { hardware: HardwarePanel::with_example(example), installed, ..Self::with_machine(ctx, machine) }
-    }
-
     pub fn with_machine(ctx: &egui::Context, machine: Machine) -> Self {
         theme::install(ctx);
         Self {
@@ -151,7 +143,7 @@ impl App {
             let settings = &mut self.state.settings;
             panels::summary_ui(ui, answer, settings);
             let height_left = visible_height - (ui.cursor().top() - top);
-            self.tabs.ui(ui, answer, self.quants.as_mut(), settings, height_left);
+            self.tabs.ui(ui, answer, self.quants.as_mut(), settings, &mut self.state.machine, height_left);
             request
         });
         if let Some(offer) = accepted {

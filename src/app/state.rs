@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::marks::Marks;
 use super::worker::Derived;
 use crate::estimate::{Estimate, Refusal, Workload};
 use crate::hardware::Machine;
@@ -28,6 +29,7 @@ pub struct Answer {
     pub refusal: Option<Refusal>,
     pub scales: Vec<Scale>,
     pub advice: Derived<Scenario, Advice>,
+    pub marks: Marks,
 }
 
 impl State {
@@ -53,8 +55,14 @@ impl State {
         }
         let (settings, machine) = (self.settings.clone(), self.machine.clone());
         let scenario = Scenario { workload, settings, machine };
-        let mut answer =
-            Answer { scenario, estimate: None, refusal: None, scales: Vec::new(), advice: Derived::default() };
+        let mut answer = Answer {
+            scenario,
+            estimate: None,
+            refusal: None,
+            scales: Vec::new(),
+            advice: Derived::default(),
+            marks: Marks::default(),
+        };
         let same_model =
             self.answer.take().filter(|old| Arc::ptr_eq(&old.scenario.workload.model, &answer.scenario.workload.model));
         answer.estimate = same_model.and_then(|old| old.estimate);

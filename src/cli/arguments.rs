@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::hardware::Backend;
+use super::machine::Hardware;
 use crate::units::parse_count;
 
 /// See whether a local model fits in RAM and VRAM, from its header alone.
@@ -35,10 +35,14 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         log: Option<PathBuf>,
     },
+    /// Keep the settings given, and solve the rest
+    Fit(super::fit::Options),
     /// Show every quant of a repository or folder side by side
     Compare(Question),
     /// List the models on this computer, and whether each fits
     Models(super::models::Options),
+    /// List this machine's devices, your own and the catalogue
+    Devices(super::devices::Options),
 }
 
 #[derive(Debug, Args)]
@@ -56,17 +60,4 @@ pub struct Question {
     /// llama-server's own flags, such as -c 32768 -ngl 999
     #[arg(last = true)]
     pub flags: Vec<String>,
-}
-
-#[derive(Debug, Args)]
-pub struct Hardware {
-    /// A device of the catalogue, a CUDA card's free memory such as 24GiB, or "none"; repeat it for several
-    #[arg(long, value_name = "NAME[:SIZE]|SIZE")]
-    pub gpu: Vec<String>,
-    /// System memory [default: this machine's]
-    #[arg(long, value_name = "NAME[:SIZE]|SIZE")]
-    pub ram: Option<String>,
-    /// The GPUs' back end [default: each device's first]
-    #[arg(long, ignore_case = true)]
-    pub backend: Option<Backend>,
 }

@@ -1,9 +1,21 @@
 //! The hardware options to a [`Machine`].
 
 use super::Failure;
-use super::arguments::Hardware;
-use crate::hardware::{self, MAX_GPUS, Machine};
+use crate::hardware::{self, Backend, MAX_GPUS, Machine};
 use crate::text::unwrapped;
+
+#[derive(Debug, clap::Args)]
+pub struct Hardware {
+    /// A device of the catalogue, a CUDA card's free memory such as 24GiB, or "none"; repeat it for several
+    #[arg(long, value_name = "NAME[:SIZE]|SIZE")]
+    pub gpu: Vec<String>,
+    /// System memory [default: this machine's]
+    #[arg(long, value_name = "NAME[:SIZE]|SIZE")]
+    pub ram: Option<String>,
+    /// The GPUs' back end [default: each device's first]
+    #[arg(long, ignore_case = true)]
+    pub backend: Option<Backend>,
+}
 
 pub fn resolve(options: &Hardware) -> Result<Machine, Failure> {
     let named: Vec<&String> = options.gpu.iter().filter(|gpu| !unwrapped(gpu).eq_ignore_ascii_case("none")).collect();

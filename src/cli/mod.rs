@@ -2,6 +2,8 @@
 
 mod arguments;
 mod compare;
+mod devices;
+mod fit;
 mod machine;
 mod models;
 mod scenario;
@@ -50,6 +52,8 @@ fn answer(command: Command) -> Result<String, Failure> {
         }
         Command::Models(options) => models::answer(&options),
         Command::Estimate { question, log } => estimate(&question, log.as_deref()),
+        Command::Fit(options) => fit::answer(&options),
+        Command::Devices(options) => devices::answer(&options),
         Command::Compare(question) => compare::answer(&question),
     }
 }

@@ -1,6 +1,6 @@
 //! `willfit models`: what is installed, and whether each fits.
 
-use super::arguments::Hardware;
+use super::machine::Hardware;
 use super::{Failure, machine};
 use crate::cancel::Cancel;
 use crate::hardware::Machine;

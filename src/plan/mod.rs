@@ -2,10 +2,12 @@
 
 mod advice;
 mod check;
+pub mod fit;
 mod glance;
 mod limits;
 mod quants;
 mod scale;
+pub mod space;
 mod sweep;
 
 pub use crate::cancel::Cancel;

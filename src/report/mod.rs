@@ -1,6 +1,8 @@
 //! Results as commands, JSON and text.
 
 pub mod command;
+pub mod devices;
+pub mod fit;
 pub mod installed;
 pub mod json;
 pub mod quants;

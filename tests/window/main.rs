@@ -1,11 +1,15 @@
 //! The real app, driven as a user would. Expected sizes are what llama.cpp v0.9.0 allocates on a 12 GiB CUDA card.
 
 mod check;
+mod commands;
 mod companions;
 mod driver;
+mod fit;
+mod hardware;
 mod installed;
 mod quants;
 mod remote;
+mod space;
 #[path = "../support/mod.rs"]
 mod support;
 

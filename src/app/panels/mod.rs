@@ -1,10 +1,10 @@
 //! The parts of the window, one to a file.
 
 mod check;
-mod command_bar;
+mod command;
 mod companions;
 mod drop_target;
-mod gpu_picker;
+pub mod fit;
 mod hardware;
 mod installed;
 mod memory;
@@ -13,6 +13,7 @@ mod notices;
 mod open_status;
 mod quants;
 mod settings;
+mod space;
 mod summary;
 mod tabs;
 mod tensors;
@@ -20,7 +21,7 @@ mod top_bar;
 mod verdict;
 mod welcome;
 
-pub use command_bar::CommandBar;
+pub use command::CommandBar;
 pub use companions::companions_ui;
 pub use drop_target::drop_target_ui;
 pub use hardware::HardwarePanel;

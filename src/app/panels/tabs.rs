@@ -10,6 +10,7 @@ use super::tensors::TensorsTab;
 use crate::app::quants::Quants;
 use crate::app::state::Answer;
 use crate::app::{kit, theme};
+use crate::hardware::Machine;
 use crate::loader::Settings;
 use crate::loader::load_log::LoadLog;
 use crate::text::printable;
@@ -69,6 +70,7 @@ impl Tabs {
         answer: &Answer,
         quants: Option<&mut Quants>,
         settings: &mut Settings,
+        _machine: &mut Machine,
         height: f32,
     ) {
         let top = ui.cursor().top();

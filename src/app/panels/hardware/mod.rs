@@ -1,14 +1,16 @@
 //! The machine: its GPUs and its RAM.
 
+mod gpu_picker;
+
 use egui::collapsing_header::CollapsingState;
 use egui::{Button, Checkbox, Ui, vec2};
 
-use super::gpu_picker::{Choice, GpuPicker};
 use crate::app::kit::{self, Field, Icon};
 use crate::app::theme;
 use crate::estimate::HOST;
 use crate::hardware::{Backend, Gpu, GpuMemory, MAX_GPUS, Machine, Ram, catalogue};
 use crate::units::{UnitError, format_size, parse_size};
+use gpu_picker::{Choice, GpuPicker};
 
 const SIZE_WIDTH: f32 = 76.0;
 const NAME_WIDTH: f32 = 172.0;

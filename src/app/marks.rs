@@ -1,0 +1,4 @@
+//! Where fitting ends along each slider.
+
+#[derive(Default)]
+pub struct Marks {}

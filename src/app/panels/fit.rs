@@ -1,0 +1,1 @@
+//! Fit for me.

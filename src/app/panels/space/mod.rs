@@ -1,0 +1,1 @@
+//! Tabs that look past the current settings.

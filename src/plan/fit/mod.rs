@@ -1,0 +1,1 @@
+//! Solves the settings that the user left open.

@@ -1,0 +1,1 @@
+//! The whole space of choices: two settings at once, and every device.
