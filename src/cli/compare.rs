@@ -33,9 +33,9 @@ pub fn answer(question: &Question) -> Result<String, Failure> {
         return Err(refused.map(|row| row.headline()).unwrap_or_default().into());
     }
     Ok(if question.json {
-        format!("{:#}", quants::json(&listing, &rows, &setup.warnings))
+        format!("{:#}", quants::json(&listing, &rows, question.tokens, &setup.warnings))
     } else {
-        quants::text(&listing, &rows, &setup.warnings)
+        quants::text(&listing, &rows, question.tokens, &setup.warnings)
     })
 }
 

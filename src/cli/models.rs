@@ -6,7 +6,7 @@ use crate::cancel::Cancel;
 use crate::hardware::Machine;
 use crate::loader::{self, Loader, Settings};
 use crate::open::{self, Installed, InstalledModel};
-use crate::plan::{Scenario, USUAL_CONTEXT_NOTE};
+use crate::plan::{Scenario, USUAL_CONTEXT_NOTE, max_context};
 use crate::report::installed::{Report, Row};
 use crate::source::installed::Environment;
 use crate::store::{Folders, Store};
@@ -62,9 +62,11 @@ fn row(installed: &InstalledModel, settings: &Settings, machine: &Machine) -> Op
         Ok(model) => {
             row.quantization = Some(model.quantization());
             let scenario = Scenario::at_a_glance(model.into(), settings, machine);
-            row.max_context = scenario.longest_fitting_stop();
             match scenario.estimate() {
-                Ok(estimate) => row.judge(estimate),
+                Ok(estimate) => {
+                    row.max_context = max_context(&scenario, &estimate);
+                    row.judge(estimate);
+                }
                 Err(refusal) => row.error = Some(refusal.to_string()),
             }
         }

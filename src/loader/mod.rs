@@ -2,6 +2,7 @@
 
 mod companion;
 mod flags;
+pub mod llama_bench;
 pub mod load_log;
 mod settings;
 mod table;

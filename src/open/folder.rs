@@ -4,8 +4,7 @@ use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{ListedFile, Listing, OpenError, Source, file};
-use crate::model::Model;
+use super::{ListedFile, Listing, Source};
 use crate::source::Reading;
 
 const MAX_DEPTH: usize = 4;
@@ -46,22 +45,6 @@ pub fn list(folder: &Path, reading: &Reading) -> Result<Listing, FolderError> {
         1..=MAX_QUANTS => Ok(listing),
         _ => Err(FolderError::TooLarge(listing.title)),
     }
-}
-
-/// The default quant or, where that is damaged or no language model, the first that opens.
-pub fn open(folder: &Path, reading: &Reading) -> Result<Model, OpenError> {
-    let listing = list(folder, reading)?;
-    let mut first_error = None;
-    for quant in listing.choose(None).into_iter().chain(&listing.quants).take_while(|_| !reading.cancel.is_requested())
-    {
-        let Source::Path(path) = quant.source() else { continue };
-        match file::open(path) {
-            Ok(model) if model.network().is_some() => return Ok(model),
-            Ok(_) => {}
-            Err(error) => first_error = first_error.or(Some(error)),
-        }
-    }
-    Err(first_error.unwrap_or_else(|| FolderError::NoModel(listing.title).into()))
 }
 
 fn listed(folder: &Path, path: &Path) -> Option<ListedFile> {

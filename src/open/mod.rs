@@ -2,6 +2,7 @@
 
 mod address;
 mod beside;
+mod choice;
 mod examples;
 mod fetch;
 mod file;
@@ -96,7 +97,7 @@ pub fn open(source: &Source) -> Result<Model, OpenError> {
 
 pub fn open_with(source: &Source, reading: &Reading) -> Result<Model, OpenError> {
     match source {
-        Source::Path(path) if path.is_dir() => folder::open(path, reading),
+        Source::Path(path) if path.is_dir() => choice::open(&folder::list(path, reading)?, None, reading),
         Source::Path(path) => file::open(path),
         Source::Example(example) => example.open(),
         Source::Remote(remote) => remote::open(remote, reading),
@@ -118,7 +119,10 @@ pub fn list(source: &Source, reading: &Reading) -> Result<Option<Listing>, OpenE
 pub fn open_listed(source: &Source, reading: &Reading) -> Result<(Model, Option<Listing>), OpenError> {
     let listing = list(source, reading)?;
     let model = match (source, &listing) {
-        (Source::Remote(remote), Some(listing)) => remote::open_chosen(remote, listing, reading),
+        (Source::Remote(Remote::Folder { quant, .. }), Some(listing)) => {
+            choice::open(listing, quant.as_deref(), reading)
+        }
+        (_, Some(listing)) => choice::open(listing, None, reading),
         _ => open_with(source, reading),
     };
     Ok((model?, listing))

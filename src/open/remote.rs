@@ -3,12 +3,11 @@
 use url::Url;
 
 use super::address::{decoded, public_link};
-use super::{Listing, OpenError, Remote, remote_listing, remote_ollama, shards};
+use super::{OpenError, Remote, choice, remote_listing, remote_ollama, shards};
 use crate::format::Header;
 use crate::format::gguf::{self, GgufError};
 use crate::model::{HubFile, Model, Origin};
 use crate::source::{FetchError, Hub, Reading, RemoteFile, Session};
-use crate::text::abridged_list;
 use crate::units::format_size;
 use crate::warning::Warning;
 
@@ -31,21 +30,10 @@ pub fn open(remote: &Remote, reading: &Reading) -> Result<Model, OpenError> {
             }
             Ok(model)
         }
-        Remote::Folder { repository, folder, .. } => {
-            open_chosen(remote, &remote_listing::list(remote, repository, folder, reading)?, reading)
+        Remote::Folder { repository, folder, quant } => {
+            choice::open(&remote_listing::list(remote, repository, folder, reading)?, quant.as_deref(), reading)
         }
     }
-}
-
-/// The quant of `listing` that `remote` names, or else the default one.
-pub fn open_chosen(remote: &Remote, listing: &Listing, reading: &Reading) -> Result<Model, OpenError> {
-    let quant = if let Remote::Folder { quant, .. } = remote { quant.as_deref() } else { None };
-    let unknown = || {
-        let labels = listing.quants.iter().map(|quant| quant.label().unwrap_or_else(|| quant.name.clone()));
-        let offered = abridged_list(&labels.collect::<Vec<_>>(), 40);
-        OpenError::NoSuchQuant { name: remote.to_string(), quant: quant.unwrap_or_default().to_owned(), offered }
-    };
-    super::open_with(listing.choose(quant).ok_or_else(unknown)?.source(), reading)
 }
 
 pub(super) fn open_file(session: &Session, url: &Url) -> Result<Model, OpenError> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Axis, Scale, Scenario};
+use super::Scenario;
 use crate::estimate::Workload;
 use crate::hardware::Machine;
 use crate::loader::Settings;
@@ -24,12 +24,5 @@ impl Scenario {
         let settings =
             if settings.is_set("context") { settings.clone() } else { settings.with_count("context", usual) };
         Self { workload: Workload::new(model), settings, machine: machine.clone() }
-    }
-
-    /// The last stop of the context's scale that fits, with all else as it is.
-    pub fn longest_fitting_stop(&self) -> Option<u64> {
-        let scale = Scale::new(Axis::Context, self, None)?;
-        let fits = |&stop: &u64| self.estimate_with(&scale.applied(stop, &self.settings)).is_ok_and(|it| it.fits());
-        scale.stops()[..scale.stops().partition_point(fits)].last().copied()
     }
 }

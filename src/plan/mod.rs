@@ -1,6 +1,7 @@
 //! Many estimates: sweeps along one setting, and what to try when a model does not fit. Pure, like the estimate.
 
 mod advice;
+mod calibrate;
 mod check;
 pub mod fit;
 mod glance;
@@ -12,8 +13,10 @@ mod sweep;
 
 pub use crate::cancel::Cancel;
 pub use advice::{Advice, Suggestion, advise};
+pub use calibrate::{CalibrationError, calibrate, calibrated, forget_calibration};
 pub use check::{ComparedDevice, Comparison, OtherSetting, compare};
 pub use glance::{USUAL_CONTEXT_NOTE, usual_context};
+pub use limits::max_context;
 pub use quants::{QuantFit, QuantInputs, QuantRow, compare_quants};
 pub use scale::{Axis, Scale};
 pub use sweep::{Sweep, SweepPoint, sweep};

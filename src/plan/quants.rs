@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Cancel, Scenario, limits};
+use crate::estimate::speed::Phase;
 use crate::estimate::{Companion, DeviceUse, Estimate, HOST, Workload};
 use crate::hardware::Machine;
 use crate::loader::Settings;
@@ -88,6 +89,11 @@ impl QuantRow {
 
     pub fn is_approximate(&self) -> bool {
         self.estimate().is_some_and(Estimate::is_approximate)
+    }
+
+    /// Tokens per second, where they are known.
+    pub fn generation(&self, depth: u64) -> Option<f64> {
+        Some(self.estimate()?.activity.rate(Phase::Generation, depth)?.typical)
     }
 
     /// The verdict in words, or why there is none.

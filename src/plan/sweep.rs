@@ -1,7 +1,8 @@
-//! Each device's memory at every stop of one scale.
+//! Each device's memory, and the speed, at every stop of one scale.
 
 use super::{Cancel, Scale, Scenario};
 use crate::estimate::DeviceUse;
+use crate::estimate::speed::Activity;
 
 #[derive(Clone, Debug)]
 pub struct Sweep {
@@ -14,6 +15,13 @@ pub struct Sweep {
 pub struct SweepPoint {
     pub value: u64,
     pub devices: Vec<DeviceUse>,
+    pub activity: Activity,
+}
+
+impl SweepPoint {
+    pub fn fits(&self) -> bool {
+        self.devices.iter().all(|device| device.fits)
+    }
 }
 
 /// `None` once cancelled.
@@ -24,7 +32,7 @@ pub fn sweep(scenario: &Scenario, scale: &Scale, cancel: &Cancel) -> Option<Swee
             return None;
         }
         if let Ok(estimate) = scenario.estimate_with(&scale.applied(value, &scenario.settings)) {
-            points.push(SweepPoint { value, devices: estimate.devices });
+            points.push(SweepPoint { value, devices: estimate.devices, activity: estimate.activity });
         }
     }
     Some(Sweep { scale: scale.clone(), points })

@@ -10,14 +10,14 @@ use crate::loader::Loader;
 use crate::open::Listing;
 use crate::plan::QuantRow;
 use crate::text::abridged_list;
-use crate::units::{format_count, format_size};
+use crate::units::{format_count, format_size, format_speed};
 use crate::warning::Warning;
 
-pub const COLUMNS: [&str; 7] = ["Quant", "Verdict", "Size", "Bits", "Max context", "On GPU", "Max layers"];
+pub const COLUMNS: [&str; 8] = ["Quant", "Verdict", "Size", "Bits", "Max context", "On GPU", "Max layers", "Tokens/s"];
 const UNKNOWN: &str = "–";
 
 /// One for each of [`COLUMNS`].
-pub fn cells(listing: &Listing, row: &QuantRow) -> [String; 7] {
+pub fn cells(listing: &Listing, row: &QuantRow, depth: u64) -> [String; 8] {
     let fit = row.fit.as_ref().ok();
     let verdict = fit.map(|fit| match fit.estimate.outcome() {
         Outcome::Fits => "Fits",
@@ -33,6 +33,7 @@ pub fn cells(listing: &Listing, row: &QuantRow) -> [String; 7] {
         fit.and_then(|fit| fit.max_context).map(format_count),
         fit.map(|fit| format!("{:.0}%", 100.0 * fit.offloaded())),
         fit.and_then(|fit| Some(format!("{} of {}", fit.max_gpu_layers?, fit.estimate.offloadable_layers))),
+        row.generation(depth).map(format_speed),
     ]
     .map(|cell| cell.unwrap_or_else(|| UNKNOWN.to_owned()))
 }
@@ -52,7 +53,7 @@ pub fn command(row: &QuantRow) -> Option<String> {
     row.fit.as_ref().ok().map(|fit| command::line(&fit.workload, &fit.estimate))
 }
 
-pub fn json(listing: &Listing, rows: &[QuantRow], general: &[Warning]) -> Value {
+pub fn json(listing: &Listing, rows: &[QuantRow], depth: u64, general: &[Warning]) -> Value {
     let file = |row: &QuantRow| {
         let (quant, fit, estimate) = (&listing.quants[row.index], row.fit.as_ref().ok(), row.estimate());
         json!({
@@ -67,7 +68,7 @@ pub fn json(listing: &Listing, rows: &[QuantRow], general: &[Warning]) -> Value 
             "max_context": fit.map(|fit| fit.max_context.unwrap_or(0)),
             "offloaded": fit.map(|fit| fit.offloaded()),
             "max_gpu_layers": fit.and_then(|fit| fit.max_gpu_layers),
-            "speed": { "generation": null, "prompt": null },
+            "speed": super::json::speed(&estimate.map(|estimate| estimate.speed(depth)).unwrap_or_default()),
             "args": fit.map(|fit| command::args(&fit.workload, &fit.estimate)).unwrap_or_default(),
             "command": command(row),
             "links": quant.links().collect::<Vec<_>>(),
@@ -84,9 +85,9 @@ pub fn json(listing: &Listing, rows: &[QuantRow], general: &[Warning]) -> Value 
     })
 }
 
-pub fn text(listing: &Listing, rows: &[QuantRow], general: &[Warning]) -> String {
+pub fn text(listing: &Listing, rows: &[QuantRow], depth: u64, general: &[Warning]) -> String {
     let body = rows.iter().map(|row| {
-        let mut cells = cells(listing, row);
+        let mut cells = cells(listing, row, depth);
         cells[1] += if row.is_best { ", best" } else { "" };
         cells.to_vec()
     });

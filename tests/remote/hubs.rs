@@ -71,6 +71,17 @@ fn a_listing_is_followed_over_pages_and_its_quants_give_commands() {
 }
 
 #[test]
+fn a_damaged_default_quant_gives_way_unless_it_was_asked_for() {
+    let dir = tempfile::tempdir().expect("a folder");
+    support::model_file(dir.path(), MODEL);
+    std::fs::write(dir.path().join("m-Q4_K_M.gguf"), "not a model").expect("a file");
+    let hub = Server::of_folder(dir.path());
+    let opened = |source| open(source, &reading(&[("HF_ENDPOINT", &hub.url)])).map(|model| model.quantization());
+    assert_eq!(opened("o/r"), Ok("Q8_0".to_owned()));
+    assert!(opened("o/r:Q4_K_M").is_err());
+}
+
+#[test]
 fn remote_companions_are_fetched_by_the_command_or_come_with_a_warning() {
     let dir = tempfile::tempdir().expect("a folder");
     for name in [MODEL, "Gemma-3-27B-Q4_K_M", "mmproj-Gemma-3-27B-F16", "LoRA-r32-Llama-3.1-8B-F16"] {

@@ -39,7 +39,10 @@ pub struct Window {
 impl Window {
     pub fn new() -> Self {
         let card = Gpu { name: "Card".to_owned(), ..Gpu::of_size(12 * GIB) };
-        let machine = Machine { ram: Ram::of_size(64 * GIB), gpus: vec![card] };
+        Self::on(Machine { ram: Ram::of_size(64 * GIB), gpus: vec![card] })
+    }
+
+    pub fn on(machine: Machine) -> Self {
         let builder = Harness::builder().with_size([1280.0, 900.0]);
         let harness = builder.build_eframe(|creation| App::with_machine(&creation.egui_ctx, machine));
         Self { harness, folder: TempDir::new().expect("a temporary folder") }

@@ -10,6 +10,7 @@ mod installed;
 mod quants;
 mod remote;
 mod space;
+mod speed;
 #[path = "../support/mod.rs"]
 mod support;
 

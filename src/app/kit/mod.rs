@@ -2,6 +2,7 @@
 
 mod field;
 mod icons;
+mod paste_box;
 
 use egui::{
     Align, Button, Color32, ComboBox, Frame, Label, Layout, Margin, Popup, Response, RichText, ScrollArea, Sides, Ui,
@@ -10,6 +11,7 @@ use egui::{
 
 pub use field::Field;
 pub use icons::{Icon, device_badge, icon, icon_button, paint_device_badge, paint_device_tag, short_device_name};
+pub use paste_box::paste_box;
 
 use super::theme::{self, BODY_SIZE};
 use crate::text::printable;

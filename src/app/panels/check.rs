@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use egui::{Button, Grid, Label, RichText, TextEdit, Ui};
+use egui::{Button, Grid, Label, RichText, Ui};
 
 use crate::app::fit_params::{self, PROGRAM, Planned};
 use crate::app::state::Answer;
@@ -94,24 +94,8 @@ impl CheckTab {
         }
     }
 
-    /// The box never holds the log: laying out megabytes of text would stall the window.
     fn paste_ui(&mut self, ui: &mut Ui) {
-        let id = ui.make_persistent_id("paste");
-        let is_for_us = ui.memory(|memory| memory.focused()).is_none_or(|focused| focused == id);
-        let mut pasted = None;
-        ui.input_mut(|input| {
-            input.events.retain_mut(|event| match event {
-                egui::Event::Paste(text) if is_for_us => {
-                    pasted = Some(std::mem::take(text));
-                    false
-                }
-                _ => true,
-            });
-        });
-        let mut nothing = String::new();
-        let edit = TextEdit::singleline(&mut nothing).id(id).hint_text("Paste a load log here").char_limit(0);
-        ui.add(edit.desired_width(200.0)).accessible_name("Load log");
-        match pasted.map(|text| LoadLog::parse(&text)) {
+        match kit::paste_box(ui, "Load log", "Paste a load log here").map(|text| LoadLog::parse(&text)) {
             Some(Ok(log)) => self.show(log),
             Some(Err(error)) => self.error = Some(format!("Could not use that: {error}.")),
             None => {}

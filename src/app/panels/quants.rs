@@ -1,6 +1,6 @@
 //! The Quants tab: which file of a repository or folder fits.
 
-use egui::{Align, Button, Label, Layout, RichText, Sense, Ui};
+use egui::{Align, Button, Label, Layout, RichText, ScrollArea, Sense, Ui};
 use egui_extras::{Column, TableBuilder, TableRow};
 
 use crate::app::charts::quant_columns_ui;
@@ -22,10 +22,11 @@ enum SortKey {
     Context,
     Offloaded,
     Layers,
+    Speed,
 }
 
 /// For each of [`COLUMNS`]: its key, its width and what it means. The first takes the width that is left.
-const LAYOUT: [(SortKey, f32, &str); 7] = [
+const LAYOUT: [(SortKey, f32, &str); 8] = [
     (SortKey::Name, 96.0, "Click a row to open that quant."),
     (SortKey::Verdict, 66.0, "With the current settings and companions. ≈ marks an approximate row."),
     (SortKey::Size, 62.0, "The download, over all shards."),
@@ -37,10 +38,12 @@ const LAYOUT: [(SortKey, f32, &str); 7] = [
         "The share of the weights that the current settings put on GPUs. Input embeddings stay in RAM.",
     ),
     (SortKey::Layers, 80.0, "The most GPU layers that fit, with the other settings as they are."),
+    (SortKey::Speed, 66.0, "Generation with an empty context and the current settings, if it were to fit."),
 ];
 
-/// In a wider table, the figures get more room.
-const NARROW_TABLE: f32 = 660.0;
+/// In a wider table, the figures get more room. A narrower one scrolls sideways.
+const NARROW_TABLE: f32 = 730.0;
+const NARROWEST_TABLE: f32 = 680.0;
 
 #[derive(Default)]
 pub struct QuantsTab {
@@ -65,7 +68,12 @@ impl QuantsTab {
         let conclusion = kit::strong(ui, &quants::conclusion(listing, rows));
         kit::ends(ui, |ui| ui.label(conclusion), |ui| ui.weak(status).on_hover_text(printable(&listing.title)));
         let in_chart = quant_columns_ui(ui, listing, rows, selected);
-        if let Some(index) = self.table_ui(ui, listing, rows, selected).or(in_chart) {
+        let width = ui.available_width().max(NARROWEST_TABLE);
+        let in_table = ScrollArea::horizontal().show(ui, |ui| {
+            ui.set_width(width);
+            self.table_ui(ui, listing, rows, selected)
+        });
+        if let Some(index) = in_table.inner.or(in_chart) {
             quants.open(ui.ctx(), index);
         }
     }
@@ -112,6 +120,7 @@ impl QuantsTab {
             SortKey::Offloaded => rows.sort_by_key(|row| fit(row).map(|fit| fit.offloaded().to_bits())),
             SortKey::Context => rows.sort_by_key(|row| fit(row).map(|fit| fit.max_context)),
             SortKey::Layers => rows.sort_by_key(|row| fit(row).map(|fit| fit.max_gpu_layers)),
+            SortKey::Speed => rows.sort_by_key(|row| row.generation(0).map(f64::to_bits)),
         }
         if self.is_descending {
             rows.reverse();
@@ -135,7 +144,7 @@ impl QuantsTab {
     /// Returns whether the row was clicked.
     fn row_ui(&mut self, line: &mut TableRow<'_, '_>, listing: &Listing, row: &QuantRow) -> bool {
         let quant = &listing.quants[row.index];
-        let [name, verdict, figures @ ..] = quants::cells(listing, row);
+        let [name, verdict, figures @ ..] = quants::cells(listing, row, 0);
         let mut is_clicked = false;
         line.col(|ui| {
             let button = |ui: &mut Ui| {

@@ -6,10 +6,11 @@ use super::verdict::verdict_ui;
 use crate::app::kit::{self, Icon};
 use crate::app::state::Answer;
 use crate::app::{charts, theme};
+use crate::estimate::Estimate;
 use crate::loader::Settings;
 use crate::model::Model;
 use crate::text::printable;
-use crate::units::{format_parameters, format_size};
+use crate::units::{format_parameters, format_size, format_speed};
 use crate::warning::Warning;
 
 pub fn summary_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
@@ -23,6 +24,7 @@ pub fn summary_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
             }
             charts::device_bars_ui(ui, estimate, &answer.scenario.machine);
             charts::layer_strip_ui(ui, estimate);
+            speed_ui(ui, estimate);
         });
     }
     warnings_ui(ui, answer.estimate.as_ref().map_or(&answer.model().warnings, |estimate| &estimate.warnings));
@@ -33,6 +35,24 @@ fn title_ui(ui: &mut Ui, model: &Model) {
     let facts = format!("{parameters} parameters · {} · {size}", model.quantization());
     let name = |ui: &mut Ui| ui.label(kit::heading(ui, model.name(), 18.0)).on_hover_text(printable(&model.location));
     kit::ends(ui, name, |ui| ui.weak(printable(&facts)));
+}
+
+fn speed_ui(ui: &mut Ui, estimate: &Estimate) {
+    let (empty, full) = (estimate.speed(0), estimate.speed(estimate.context));
+    let phases = [("Generation", empty.generation.zip(full.generation)), ("Prompt", empty.prompt.zip(full.prompt))];
+    let sentences = [empty.sentence(), full.sentence(), empty.bottleneck].into_iter().flatten().chain(empty.caveats);
+    let details = sentences.map(|sentence| printable(&sentence).into_owned()).collect::<Vec<_>>().join("\n");
+    kit::caption_line(ui, |ui| {
+        if phases.iter().all(|(_, rates)| rates.is_none()) {
+            ui.weak("Speed unknown").on_hover_text(&details);
+        }
+        for (name, (empty, full)) in phases.into_iter().filter_map(|(name, rates)| Some((name, rates?))) {
+            ui.weak(name);
+            ui.label(kit::strong(ui, &format!("≈ {} tokens/s", format_speed(empty.typical)))).on_hover_text(&details);
+            ui.label(kit::note(&format!("{} when full", format_speed(full.typical)))).on_hover_text(&details);
+            ui.add_space(kit::GAP);
+        }
+    });
 }
 
 fn warnings_ui(ui: &mut Ui, warnings: &[Warning]) {

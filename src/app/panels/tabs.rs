@@ -6,6 +6,7 @@ use super::check::CheckTab;
 use super::memory::MemoryTab;
 use super::model::ModelTab;
 use super::quants::QuantsTab;
+use super::speed::SpeedTab;
 use super::tensors::TensorsTab;
 use crate::app::quants::Quants;
 use crate::app::state::Answer;
@@ -23,15 +24,17 @@ enum Tab {
     Quants,
     #[default]
     Memory,
+    Speed,
     Model,
     Tensors,
     Assumptions,
     Check,
 }
 
-const TABS: [(Tab, &str); 6] = [
+const TABS: [(Tab, &str); 7] = [
     (Tab::Quants, "Quants"),
     (Tab::Memory, "Memory"),
+    (Tab::Speed, "Speed"),
     (Tab::Model, "Model"),
     (Tab::Tensors, "Tensors"),
     (Tab::Assumptions, "Assumptions"),
@@ -43,6 +46,7 @@ pub struct Tabs {
     chosen: Tab,
     quants: QuantsTab,
     memory: MemoryTab,
+    speed: SpeedTab,
     model: ModelTab,
     tensors: TensorsTab,
     check: CheckTab,
@@ -70,7 +74,7 @@ impl Tabs {
         answer: &Answer,
         quants: Option<&mut Quants>,
         settings: &mut Settings,
-        _machine: &mut Machine,
+        machine: &mut Machine,
         height: f32,
     ) {
         let top = ui.cursor().top();
@@ -91,6 +95,7 @@ impl Tabs {
         kit::card(ui, |ui| match shown {
             Tab::Quants => quants.into_iter().for_each(|quants| self.quants.ui(ui, quants, answer)),
             Tab::Memory => self.memory.ui(ui, answer, settings, height),
+            Tab::Speed => self.speed.ui(ui, answer, settings, machine, height),
             Tab::Model => self.model.ui(ui, answer.model()),
             Tab::Tensors => self.tensors.ui(ui, answer, height),
             Tab::Assumptions => assumptions_ui(ui, answer),

@@ -100,10 +100,17 @@ impl Activity {
 
     /// A prompt is timed over one micro-batch.
     pub fn rate(&self, phase: Phase, depth: u64) -> Option<Rate> {
-        let seconds: f64 = self.times(phase, depth)?.iter().map(|(_, _, seconds)| seconds).sum();
+        let seconds: f64 = self.seconds(phase, depth, self.usual_tokens(phase)?)?.iter().sum();
         let typical = Some(seconds.recip()).filter(|rate| rate.is_finite() && *rate > 0.0)?;
         let factor = self.range_factor(phase);
         Some(Rate { typical, low: typical / factor, high: typical * factor })
+    }
+
+    /// What each device takes of a token's time, in a run of `tokens` after `depth`.
+    pub fn seconds(&self, phase: Phase, depth: u64, tokens: u64) -> Option<Vec<f64>> {
+        let mut by_device = vec![0.0; self.work.len()];
+        self.times(phase, depth, tokens)?.into_iter().for_each(|(device, _, seconds)| by_device[device] += seconds);
+        Some(by_device)
     }
 
     /// For a run of `tokens` after `depth`. `None` where the speed of a device at work is unknown.
@@ -142,12 +149,15 @@ impl Activity {
         (0..self.work.len()).filter(|&device| !self.work[device].is_idle())
     }
 
+    fn usual_tokens(&self, phase: Phase) -> Option<u64> {
+        match phase {
+            Phase::Generation => self.run.generates.then_some(GENERATED_TOKENS),
+            Phase::Prompt => Some(self.run.micro_batch),
+        }
+    }
+
     /// Seconds per token, by device and by what limits them.
-    fn times(&self, phase: Phase, depth: u64) -> Option<Vec<(usize, Limit, f64)>> {
-        let tokens = match phase {
-            Phase::Generation => self.run.generates.then_some(GENERATED_TOKENS)?,
-            Phase::Prompt => self.run.micro_batch,
-        };
+    fn times(&self, phase: Phase, depth: u64, tokens: u64) -> Option<Vec<(usize, Limit, f64)>> {
         let mut times: Vec<(usize, Limit, f64)> = Vec::new();
         for share in self.shares(phase, depth.min(self.run.context), tokens)? {
             let constants = Fitted::of(phase).constants(&share.lineage);
@@ -163,7 +173,8 @@ impl Activity {
     }
 
     fn slowest(&self, phase: Phase, depth: u64) -> Option<(usize, Limit)> {
-        let (device, limit, _) = self.times(phase, depth)?.into_iter().max_by(|a, b| a.2.total_cmp(&b.2))?;
+        let (device, limit, _) =
+            self.times(phase, depth, self.usual_tokens(phase)?)?.into_iter().max_by(|a, b| a.2.total_cmp(&b.2))?;
         Some((device, limit))
     }
 
