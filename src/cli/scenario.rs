@@ -23,13 +23,10 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(question: &Question) -> Result<Self, Failure> {
-        let machine = machine::resolve(&question.hardware)?;
+        let (machine, about_hardware) = machine::resolve_with_warnings(&question.hardware)?;
         let flags = loader::parse_flags(Loader::llama_cpp(), &question.flags)?;
         let mut warnings = flags.warnings;
-        if question.hardware.gpu.is_empty() {
-            let message = "No GPU was given, so this is for the CPU alone. Name one with --gpu.";
-            warnings.push(Warning::new("no-gpu", message));
-        }
+        warnings.extend(about_hardware);
         Ok(Self { machine, settings: flags.settings, warnings, companions: flags.companions })
     }
 

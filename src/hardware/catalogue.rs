@@ -1,43 +1,74 @@
-//! The devices of `devices.ron`.
+//! The devices of `devices.ron`, and the user's own beside them.
 
 use std::sync::LazyLock;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Backend, Gpu, GpuMemory, HardwareError, Performance};
+use super::kept::checked;
+use super::{Backend, Gpu, GpuMemory, HardwareError, Performance, Ram};
 use crate::text::abridged_list;
 use crate::units::GIB;
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Device {
+    #[serde(deserialize_with = "checked::name")]
     pub name: String,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub vendor: String,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub architecture: String,
     pub kind: DeviceKind,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "checked::gibibytes")]
     pub memory_gib: Vec<u64>,
     #[serde(default)]
     pub backends: Vec<Backend>,
     /// GB/s.
+    #[serde(default, deserialize_with = "checked::figure", skip_serializing_if = "Option::is_none")]
     pub bandwidth: Option<f64>,
     /// TFLOPS.
+    #[serde(default, deserialize_with = "checked::figure", skip_serializing_if = "Option::is_none")]
     pub fp32: Option<f64>,
     /// TFLOPS of the matrix units.
+    #[serde(default, deserialize_with = "checked::figure", skip_serializing_if = "Option::is_none")]
     pub matrix: Option<f64>,
     /// Compute capability, times ten.
+    #[serde(default, deserialize_with = "checked::capability", skip_serializing_if = "Option::is_none")]
     pub cuda: Option<u32>,
     /// Generation and lanes.
+    #[serde(default, deserialize_with = "checked::link", skip_serializing_if = "Option::is_none")]
     pub pcie: Option<(u32, u32)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DeviceKind {
     Discrete,
     Unified,
     System,
+}
+
+/// The user's devices, then the built-in ones. One of theirs replaces a built-in one of the same name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Catalogue {
+    pub own: Vec<Device>,
+}
+
+impl Catalogue {
+    pub fn devices(&self) -> impl Iterator<Item = &Device> {
+        self.own.iter().chain(devices().iter().filter(|device| !self.is_own(&device.name)))
+    }
+
+    pub fn gpus(&self) -> impl Iterator<Item = &Device> {
+        self.devices().filter(|device| device.kind != DeviceKind::System)
+    }
+
+    pub fn ram_setups(&self) -> impl Iterator<Item = &Device> {
+        self.devices().filter(|device| device.kind == DeviceKind::System)
+    }
+
+    pub fn is_own(&self, name: &str) -> bool {
+        self.own.iter().any(|device| is_same_name(&device.name, name))
+    }
 }
 
 pub fn devices() -> &'static [Device] {
@@ -57,7 +88,7 @@ pub fn ram_setups() -> impl Iterator<Item = &'static Device> + Clone {
 /// An exact name wins, then a unique part of one. Letter case and spacing make no difference.
 pub fn find<'a>(devices: impl Iterator<Item = &'a Device>, name: &str) -> Result<&'a Device, HardwareError> {
     let candidates: Vec<&Device> = devices.filter(|device| device.matches(name)).collect();
-    if let Some(exact) = candidates.iter().find(|device| squeezed(&device.name) == squeezed(name)) {
+    if let Some(exact) = candidates.iter().find(|device| is_same_name(&device.name, name)) {
         return Ok(exact);
     }
     match candidates[..] {
@@ -73,6 +104,18 @@ pub fn find<'a>(devices: impl Iterator<Item = &'a Device>, name: &str) -> Result
 impl Device {
     pub fn matches(&self, part_of_name: &str) -> bool {
         squeezed(&self.name).contains(&squeezed(part_of_name))
+    }
+
+    /// Whether every word is part of its name, or is its vendor, its architecture or one of its back ends.
+    pub fn answers_search(&self, search: &str) -> bool {
+        let backends = self.backends.iter().map(|backend| backend.label());
+        let labels = backends.chain([self.vendor.as_str(), self.architecture.as_str()]);
+        let is_found = |word| self.matches(word) || labels.clone().any(|label| label.eq_ignore_ascii_case(word));
+        search.split_whitespace().all(is_found)
+    }
+
+    pub fn to_ram(&self, bytes: u64) -> Ram {
+        Ram { bandwidth: self.bandwidth, kind: self.bandwidth.map(|_| self.name.clone()), ..Ram::of_size(bytes) }
     }
 
     pub fn largest_memory(&self) -> Option<u64> {
@@ -103,6 +146,10 @@ impl Device {
     }
 }
 
-fn squeezed(name: &str) -> String {
+pub fn is_same_name(one: &str, other: &str) -> bool {
+    squeezed(one) == squeezed(other)
+}
+
+pub(super) fn squeezed(name: &str) -> String {
     name.split_whitespace().collect::<String>().to_lowercase()
 }

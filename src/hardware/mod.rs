@@ -1,12 +1,14 @@
 //! The machine that an estimate is for: real, from the catalogue, or just a few sizes.
 
 pub mod catalogue;
-mod detect;
+pub mod detect;
+pub mod kept;
 mod performance;
 mod spec;
 
 use serde::{Deserialize, Serialize};
 
+pub use catalogue::Catalogue;
 pub use detect::installed_ram;
 pub use performance::{Calibration, Performance};
 pub use spec::{HardwareError, parse_gpu, parse_ram};
@@ -29,6 +31,10 @@ pub struct Ram {
     pub in_use: u64,
     /// GB/s.
     pub bandwidth: Option<f64>,
+    /// The name of the set-up or chip that `bandwidth` is from.
+    pub kind: Option<String>,
+    /// The kind is a guess, which the user has yet to confirm.
+    pub is_kind_assumed: bool,
     /// Of the CPU that works from it.
     pub calibration: Calibration,
 }
@@ -81,7 +87,30 @@ impl Backend {
 
 impl Ram {
     pub fn of_size(bytes: u64) -> Self {
-        Self { bytes, in_use: 0, bandwidth: None, calibration: Calibration::default() }
+        Self {
+            bytes,
+            in_use: 0,
+            bandwidth: None,
+            kind: None,
+            is_kind_assumed: false,
+            calibration: Calibration::default(),
+        }
+    }
+
+    /// A calibration goes with the old kind, since it is relative to its bandwidth.
+    pub fn set_kind(&mut self, device: &catalogue::Device) {
+        *self = Self { in_use: self.in_use, ..device.to_ram(self.bytes) };
+    }
+
+    /// Takes a common kind where the bandwidth is unknown.
+    pub fn assume_kind(&mut self) {
+        const COMMON: &str = "DDR5-4800 2-channel";
+        if self.bandwidth.is_none()
+            && let Ok(device) = catalogue::find(catalogue::ram_setups(), COMMON)
+        {
+            self.set_kind(device);
+            self.is_kind_assumed = true;
+        }
     }
 }
 

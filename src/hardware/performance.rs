@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::kept::checked;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Performance {
     pub vendor: String,
@@ -19,14 +21,23 @@ pub struct Performance {
 
 /// A device's measured speed over its predicted speed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Calibration {
+    #[serde(deserialize_with = "checked::factor")]
     pub generation: f64,
+    #[serde(deserialize_with = "checked::factor")]
     pub prompt: f64,
 }
 
 impl Default for Calibration {
     fn default() -> Self {
         Self { generation: 1.0, prompt: 1.0 }
+    }
+}
+
+impl Calibration {
+    pub fn is_neutral(&self) -> bool {
+        *self == Self::default()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Hardware as typed: `NAME`, `NAME:SIZE` or `SIZE`, after `rpc:` for a GPU in another machine.
 
-use super::catalogue::{self, Device};
+use super::catalogue::{self, Catalogue, Device};
 use super::{Backend, Gpu, GpuMemory, Ram, default_share};
 use crate::text::unwrapped;
 use crate::units::{UnitError, parse_size};
@@ -13,49 +13,72 @@ pub enum HardwareError {
     AmbiguousDevice { name: String, candidates: String },
     #[error("{device} does not run on {asked}; its back ends are {offered}")]
     UnsupportedBackend { device: String, asked: &'static str, offered: String },
+    #[error("no machine of yours is called \"{name}\"; {hint}")]
+    UnknownMachine { name: String, hint: String },
     #[error(transparent)]
     Size(#[from] UnitError),
 }
 
-/// The GPU and, where it has unified memory of a known size, the machine's RAM that goes with it.
+/// Among the built-in devices.
 pub fn parse_gpu(text: &str, backend: Option<Backend>) -> Result<(Gpu, Option<Ram>), HardwareError> {
-    let remote = unwrapped(text).split_once(':').filter(|(prefix, _)| prefix.eq_ignore_ascii_case("rpc"));
-    let (device, bytes) = parse_device(remote.map_or(text, |(_, rest)| rest), catalogue::gpus)?;
-    let size = bytes.unwrap_or_default();
-    let mut gpu = device.map_or_else(|| Gpu::of_size(size), |device| device.to_gpu(size));
-    gpu.backend = backend.unwrap_or(gpu.backend);
-    if let Some(device) = device.filter(|device| !device.backends.contains(&gpu.backend)) {
-        let offered: Vec<_> = device.backends.iter().map(|backend| backend.label()).collect();
-        return Err(HardwareError::UnsupportedBackend {
-            device: gpu.name,
-            asked: gpu.backend.label(),
-            offered: offered.join(", "),
-        });
-    }
-    if remote.is_some() {
-        // Another machine's unified memory is not this one's RAM.
-        let own = if gpu.shares_ram() { default_share(gpu.backend, size) } else { size };
-        (gpu.remote, gpu.memory) = (true, GpuMemory::Dedicated(own));
-    }
-    let pool = bytes.filter(|_| gpu.shares_ram()).map(|bytes| ram(device, bytes));
-    Ok((gpu, pool))
+    Catalogue::default().parse_gpu(text, backend)
 }
 
-/// A name without a size takes `default_bytes`.
+/// Among the built-in set-ups.
 pub fn parse_ram(text: &str, default_bytes: impl FnOnce() -> u64) -> Result<Ram, HardwareError> {
-    let (device, bytes) = parse_device(text, catalogue::ram_setups)?;
-    Ok(ram(device, bytes.unwrap_or_else(default_bytes)))
+    Catalogue::default().parse_ram(text, default_bytes)
+}
+
+impl Catalogue {
+    /// The GPU and, where it has unified memory of a known size, the machine's RAM that goes with it.
+    pub fn parse_gpu(&self, text: &str, backend: Option<Backend>) -> Result<(Gpu, Option<Ram>), HardwareError> {
+        let remote = unwrapped(text).split_once(':').filter(|(prefix, _)| prefix.eq_ignore_ascii_case("rpc"));
+        let (device, bytes) = parse_device(remote.map_or(text, |(_, rest)| rest), || self.gpus())?;
+        let size = bytes.unwrap_or_default();
+        let mut gpu = device.map_or_else(|| Gpu::of_size(size), |device| device.to_gpu(size));
+        gpu.backend = backend.unwrap_or(gpu.backend);
+        if let Some(device) = device {
+            device.check_backend(gpu.backend)?;
+        }
+        if remote.is_some() {
+            // Another machine's unified memory is not this one's RAM.
+            let own = if gpu.shares_ram() { default_share(gpu.backend, size) } else { size };
+            (gpu.remote, gpu.memory) = (true, GpuMemory::Dedicated(own));
+        }
+        let pool = bytes.filter(|_| gpu.shares_ram()).map(|bytes| ram(device, bytes));
+        Ok((gpu, pool))
+    }
+
+    /// A name without a size takes `default_bytes`.
+    pub fn parse_ram(&self, text: &str, default_bytes: impl FnOnce() -> u64) -> Result<Ram, HardwareError> {
+        let (device, bytes) = parse_device(text, || self.ram_setups())?;
+        Ok(ram(device, bytes.unwrap_or_else(default_bytes)))
+    }
+}
+
+impl Device {
+    pub fn check_backend(&self, backend: Backend) -> Result<(), HardwareError> {
+        if self.backends.contains(&backend) {
+            return Ok(());
+        }
+        let offered: Vec<_> = self.backends.iter().map(|backend| backend.label()).collect();
+        Err(HardwareError::UnsupportedBackend {
+            device: self.name.clone(),
+            asked: backend.label(),
+            offered: offered.join(", "),
+        })
+    }
 }
 
 fn ram(device: Option<&Device>, bytes: u64) -> Ram {
-    Ram { bandwidth: device.and_then(|device| device.bandwidth), ..Ram::of_size(bytes) }
+    device.map_or_else(|| Ram::of_size(bytes), |device| device.to_ram(bytes))
 }
 
 /// The catalogue is read only when the text names a device.
-fn parse_device<I: Iterator<Item = &'static Device>>(
+fn parse_device<'a, I: Iterator<Item = &'a Device>>(
     text: &str,
-    devices: fn() -> I,
-) -> Result<(Option<&'static Device>, Option<u64>), HardwareError> {
+    devices: impl Fn() -> I,
+) -> Result<(Option<&'a Device>, Option<u64>), HardwareError> {
     let text = unwrapped(text);
     // "780M" is a Radeon, but "780 MiB" and "24G" are sizes.
     let may_be_name = text.ends_with(['m', 'M']) && devices().any(|device| device.matches(text));

@@ -100,6 +100,11 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     fs::read(path)
 }
 
+/// People write `bandwidth: 936`, without `Some`.
+fn dialect() -> ron::Options {
+    ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME)
+}
+
 fn parse<T: Kept>(path: &Path, bytes: &[u8]) -> Result<T, StoreError> {
     let damaged = |line, problem| StoreError::Damaged { path: path.to_owned(), line, problem };
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
@@ -112,13 +117,13 @@ fn parse<T: Kept>(path: &Path, bytes: &[u8]) -> Result<T, StoreError> {
     {
         return Err(StoreError::Newer { path: path.to_owned(), version });
     }
-    let envelope = ron::from_str::<Envelope<T>>(&text);
+    let envelope = dialect().from_str::<Envelope<T>>(&text);
     envelope.map(|envelope| envelope.content).map_err(|error| damaged(error.span.end.line, error.code.to_string()))
 }
 
 fn write(path: &Path, envelope: &impl Serialize) -> io::Result<()> {
     let style = ron::ser::PrettyConfig::new().new_line("\n");
-    let text = ron::ser::to_string_pretty(envelope, style).map_err(io::Error::other)? + "\n";
+    let text = dialect().to_string_pretty(envelope, style).map_err(io::Error::other)? + "\n";
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("this would grow past 4 MiB"));
     }

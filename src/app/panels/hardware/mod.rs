@@ -1,25 +1,35 @@
 //! The machine: its GPUs and its RAM.
 
-mod gpu_picker;
+mod fields;
+mod keeping;
+mod machines_menu;
+mod picker;
+mod this_computer;
 
-use egui::collapsing_header::CollapsingState;
-use egui::{Button, Checkbox, Ui, vec2};
+use egui::{Button, Label, Ui};
 
-use crate::app::kit::{self, Field, Icon};
+use crate::app::kit::{self, Field};
 use crate::app::theme;
 use crate::estimate::HOST;
-use crate::hardware::{Backend, Gpu, GpuMemory, MAX_GPUS, Machine, Ram, catalogue};
-use crate::units::{UnitError, format_size, parse_size};
-use gpu_picker::{Choice, GpuPicker};
+use crate::hardware::catalogue::{self, Device};
+use crate::hardware::detect::Findings;
+use crate::hardware::{Gpu, MAX_GPUS, Machine, Ram};
+use crate::store::Store;
+use keeping::Keeping;
+use machines_menu::MachinesMenu;
+use picker::{Choice, Picker};
+use this_computer::ThisComputer;
 
-const SIZE_WIDTH: f32 = 76.0;
-const NAME_WIDTH: f32 = 172.0;
+const EXAMPLE_GPU: &str = "GeForce RTX 4070";
 
 #[derive(Default)]
 pub struct HardwarePanel {
-    picker: GpuPicker,
-    /// The card that stands in until the user names their own.
-    example: Option<Gpu>,
+    picker: Picker,
+    menu: MachinesMenu,
+    keeping: Keeping,
+    this_computer: ThisComputer,
+    /// What a chip that came with its own RAM has displaced.
+    earlier_ram: Option<Ram>,
 }
 
 enum Edit {
@@ -29,18 +39,35 @@ enum Edit {
 }
 
 impl HardwarePanel {
-    pub fn with_example(example: Option<Gpu>) -> Self {
-        Self { example, ..Self::default() }
+    /// `find` runs on the worker.
+    pub fn start(
+        ctx: &egui::Context,
+        machine: &mut Machine,
+        store: Store,
+        find: impl FnOnce() -> Findings + Send + 'static,
+    ) -> Self {
+        machine.ram.assume_kind();
+        Self {
+            keeping: Keeping::read(store),
+            this_computer: ThisComputer::detect(ctx, machine, find),
+            ..Self::default()
+        }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, machine: &mut Machine) {
+        self.this_computer.poll(machine, &self.keeping);
         let has_room = machine.gpus.len() < MAX_GPUS;
-        let add = kit::section(ui, "Hardware", |ui| ui.add_enabled(has_room, Button::new("Add GPU…")));
-        let mut edit = self.picker.ui(&add).map(Edit::Add);
+        let buttons = |ui: &mut Ui| (ui.add_enabled(has_room, Button::new("Add GPU…")), ui.button("Machines…"));
+        let (add, machines) = kit::section(ui, "Hardware", buttons);
+        if let Some(chosen) = self.menu.ui(&machines, machine, &mut self.keeping, &self.this_computer) {
+            (*machine, self.earlier_ram) = (chosen, None);
+        }
+        let mut edit = self.picker.gpu_ui(&add, &self.keeping.catalogue).map(Edit::Add);
+        edit = self.status_ui(ui, machine).or(edit);
         for index in 0..machine.gpus.len() {
             edit = ui.push_id(index, |ui| self.gpu_ui(ui, machine, index)).inner.or(edit.take());
         }
-        ram_ui(ui, &mut machine.ram);
+        self.ram_ui(ui, &mut machine.ram);
         if let Some(edit) = edit {
             self.apply(edit, machine);
             ui.ctx().request_repaint();
@@ -48,17 +75,49 @@ impl HardwarePanel {
     }
 
     fn apply(&mut self, edit: Edit, machine: &mut Machine) {
-        if matches!(edit, Edit::Replace(0, _) | Edit::Remove(0)) {
-            self.example = None;
-        }
-        if let Edit::Add(choice) | Edit::Replace(_, choice) = &edit {
-            machine.ram.bytes = choice.pool.unwrap_or(machine.ram.bytes);
+        if let Edit::Add(choice) | Edit::Replace(_, choice) = &edit
+            && let Some(pool) = &choice.pool
+        {
+            self.earlier_ram.get_or_insert_with(|| machine.ram.clone());
+            machine.ram = pool.clone();
+            machine.ram.assume_kind();
         }
         match edit {
             Edit::Add(choice) => machine.gpus.push(choice.gpu),
             Edit::Replace(index, choice) => machine.gpus[index] = choice.gpu,
             Edit::Remove(index) => drop(machine.gpus.remove(index)),
         }
+        if let Some(ram) = self.earlier_ram.take_if(|_| !machine.gpus.iter().any(Gpu::shares_ram)) {
+            machine.ram = ram;
+        }
+    }
+
+    /// Whose hardware this is, and what is doubtful about it.
+    fn status_ui(&self, ui: &mut Ui, machine: &Machine) -> Option<Edit> {
+        for error in &self.keeping.errors {
+            kit::inline_error(ui, Some(error.clone()));
+        }
+        if self.this_computer.is_pending() {
+            ui.label(kit::note("Looking for GPUs…"));
+            return None;
+        }
+        let detected = self.this_computer.corrected(&self.keeping);
+        let name = detected.as_ref().filter(|it| it.machine == *machine).map(|_| "This computer");
+        let name = name.or_else(|| self.keeping.name_of(machine));
+        let shown = detected.as_ref().filter(|detected| detected.machine.gpus == machine.gpus);
+        if let Some(name) = name.filter(|_| shown.is_none() || !machine.gpus.is_empty()) {
+            ui.add(Label::new(kit::note(name)).truncate());
+        }
+        for warning in &shown?.warnings {
+            caution_ui(ui, &warning.message);
+        }
+        if !machine.gpus.is_empty() {
+            return None;
+        }
+        let offer = |ui: &mut Ui| ui.button(format!("Try a {EXAMPLE_GPU}"));
+        kit::ends(ui, |ui| ui.label(kit::note("No GPU was found.")), offer).1.clicked().then_some(())?;
+        let device = catalogue::find(catalogue::gpus(), EXAMPLE_GPU).ok()?;
+        Some(Edit::Add(Choice { gpu: device.to_gpu(device.largest_memory()?), pool: None }))
     }
 
     fn gpu_ui(&mut self, ui: &mut Ui, machine: &mut Machine, index: usize) -> Option<Edit> {
@@ -66,21 +125,17 @@ impl HardwarePanel {
         let gpu = &mut machine.gpus[index];
         let title = kit::short_device_name(index + 1);
         let mut edit = None;
-        let mut details = device_row_ui(ui, index + 1, &title, |ui| {
-            let name = Button::new(&gpu.name).right_text("").truncate();
-            let name = ui.add_sized(vec2(NAME_WIDTH, kit::ROW_HEIGHT), name);
-            let name = name.on_hover_text(format!("{}. Click to choose another GPU.", gpu.name));
-            edit = self.picker.ui(&name).map(|choice| Edit::Replace(index, choice));
-            gpu_memory_ui(ui, &title, gpu, memory)
+        let mut details = fields::device_row_ui(ui, index + 1, &title, |ui| {
+            let name = fields::name_button(ui, &gpu.name, "Click to choose another GPU.");
+            edit = self.picker.gpu_ui(&name, &self.keeping.catalogue).map(|choice| Edit::Replace(index, choice));
+            fields::gpu_memory_ui(ui, &title, gpu, memory)
         });
-        if index == 0 && self.example.as_ref() == Some(gpu) {
-            ui.label(kit::note("An example card. Click its name to choose yours.").color(theme::palette(ui).caution));
-        }
         if gpu.shares_ram() {
             ui.label(kit::note("Unified memory: this is the GPU's share of the RAM."));
         }
         details.show_body_unindented(ui, |ui| {
-            gpu_details_ui(ui, gpu);
+            fields::gpu_details_ui(ui, &mut machine.gpus[index], &self.keeping.catalogue);
+            self.keep_device_ui(ui, machine, index);
             if kit::ends(ui, |_| (), |ui| ui.button(format!("Remove {title}"))).1.clicked() {
                 edit = Some(Edit::Remove(index));
             }
@@ -88,89 +143,37 @@ impl HardwarePanel {
         });
         edit
     }
-}
 
-/// A device's badge, then `contents`, which may complain, then the button that shows its details.
-fn device_row_ui(
-    ui: &mut Ui,
-    device: usize,
-    title: &str,
-    contents: impl FnOnce(&mut Ui) -> Option<String>,
-) -> CollapsingState {
-    let mut details = CollapsingState::load_with_default_open(ui.ctx(), ui.make_persistent_id(title), false);
-    let row = ui.horizontal(|ui| {
-        kit::device_badge(ui, device);
-        let error = contents(ui);
-        let icon = if details.is_open() { Icon::Expanded } else { Icon::Collapsed };
-        if kit::icon_button(ui, icon, &format!("More about {title}")).clicked() {
-            details.toggle(ui);
-        }
-        error
-    });
-    kit::inline_error(ui, row.inner);
-    details
-}
-
-fn gpu_memory_ui(ui: &mut Ui, title: &str, gpu: &mut Gpu, memory: u64) -> Option<String> {
-    let is_default = gpu.memory == GpuMemory::Unified { limit: None };
-    let value = if is_default { String::new() } else { format_size(memory) };
-    let field = Field { name: &format!("{title} memory"), value, hint: format_size(memory), width: SIZE_WIDTH };
-    field.show(ui, |text| {
-        let typed = typed_size(text)?;
-        if let GpuMemory::Unified { limit } = &mut gpu.memory {
-            *limit = typed;
-        } else if let Some(bytes) = typed {
-            if gpu.name == Gpu::of_size(memory).name {
-                gpu.name = Gpu::of_size(bytes).name;
-            }
-            gpu.memory = GpuMemory::Dedicated(bytes);
-        }
-        Ok::<_, UnitError>(())
-    })
-}
-
-fn gpu_details_ui(ui: &mut Ui, gpu: &mut Gpu) {
-    let listed = catalogue::gpus().find(|device| device.name == gpu.name);
-    let backends = listed.map_or(&Backend::ALL[..], |device| &device.backends);
-    let labels: Vec<_> = backends.iter().map(|backend| backend.label()).collect();
-    let help = "The build of llama.cpp that drives this GPU. Each has its own overhead.";
-    if let Some(index) = kit::row(ui, "Back end", help, |ui| kit::choice(ui, gpu.backend.label(), &labels)) {
-        gpu.backend = backends[index];
-    }
-    in_use_ui(ui, &mut gpu.in_use);
-    let help = "The GPU is in another machine, which lends it through llama.cpp's RPC server.";
-    kit::row(ui, "Reached by RPC", help, |ui| ui.add(Checkbox::without_text(&mut gpu.remote)));
-}
-
-fn ram_ui(ui: &mut Ui, ram: &mut Ram) {
-    let mut details = device_row_ui(ui, HOST, "RAM", |ui| {
-        let name = |ui: &mut Ui| {
-            ui.take_available_width();
-            ui.add_space(ui.spacing().button_padding.x);
-            ui.label("System RAM");
+    fn keep_device_ui(&mut self, ui: &mut Ui, machine: &mut Machine, index: usize) {
+        let name = "Keep as my device";
+        let help = "Type a name, and a GPU with these figures joins the list and works with --gpu.";
+        let field = Field { name, value: String::new(), hint: "its name".to_owned(), width: kit::CONTROL_WIDTH };
+        let keep = |typed: &str| {
+            let device = Device::like(&machine.gpus[index], machine, typed)?;
+            machine.gpus[index].name.clone_from(&device.name);
+            self.keeping.change_devices(|devices| devices.keep(device));
+            Ok::<_, String>(())
         };
-        ui.allocate_ui(vec2(NAME_WIDTH, kit::ROW_HEIGHT), name);
-        let field = Field { name: "RAM size", value: format_size(ram.bytes), hint: String::new(), width: SIZE_WIDTH };
-        field.show(ui, |text| typed_size(text).map(|bytes| ram.bytes = bytes.unwrap_or(ram.bytes)))
-    });
-    details.show_body_unindented(ui, |ui| in_use_ui(ui, &mut ram.in_use));
-}
-
-fn in_use_ui(ui: &mut Ui, in_use: &mut u64) {
-    let name = "Used by other programs";
-    let value = if *in_use == 0 { String::new() } else { format_size(*in_use) };
-    let field = Field { name, value, hint: "none".to_owned(), width: kit::CONTROL_WIDTH };
-    let help = "What the desktop, a browser or another model already holds. It is taken off the capacity.";
-    let error = kit::row(ui, name, help, |ui| {
-        field.show(ui, |text| typed_size(text).map(|bytes| *in_use = bytes.unwrap_or(0)))
-    });
-    kit::inline_error(ui, error);
-}
-
-/// `None` for an empty box. A bare number is in GiB, as the box then shows.
-fn typed_size(text: &str) -> Result<Option<u64>, UnitError> {
-    if text.trim().is_empty() {
-        return Ok(None);
+        let error = kit::row(ui, name, help, |ui| field.show(ui, keep));
+        kit::inline_error(ui, error);
     }
-    parse_size(text).or_else(|error| parse_size(&format!("{text} GiB")).map_err(|_| error)).map(Some)
+
+    fn ram_ui(&mut self, ui: &mut Ui, ram: &mut Ram) {
+        let mut details = fields::device_row_ui(ui, HOST, "RAM", |ui| {
+            let name = ram.kind.as_deref().unwrap_or("System RAM");
+            let name = fields::name_button(ui, name, "Click to choose the kind of RAM, which decides its speed.");
+            if let Some(device) = self.picker.ram_ui(&name, &self.keeping.catalogue) {
+                ram.set_kind(device);
+            }
+            fields::ram_size_ui(ui, ram)
+        });
+        if ram.is_kind_assumed {
+            caution_ui(ui, "This kind of RAM is assumed. Click it to choose yours.");
+        }
+        details.show_body_unindented(ui, |ui| fields::ram_details_ui(ui, ram));
+    }
+}
+
+fn caution_ui(ui: &mut Ui, text: &str) {
+    ui.add(Label::new(kit::note(text).color(theme::palette(ui).caution)).wrap());
 }

@@ -1,0 +1,142 @@
+//! The rows and boxes that hold a device's figures.
+
+use egui::collapsing_header::CollapsingState;
+use egui::{Button, Checkbox, Response, Ui, vec2};
+
+use crate::app::kit::{self, Field, Icon};
+use crate::hardware::kept::checked::{valid_capacity, valid_figure};
+use crate::hardware::{Backend, Calibration, Catalogue, Gpu, GpuMemory, Ram};
+use crate::text::{printable, unwrapped};
+use crate::units::{UnitError, format_size, parse_size};
+
+const SIZE_WIDTH: f32 = 76.0;
+const NAME_WIDTH: f32 = 172.0;
+
+/// A device's badge, then `contents`, which may complain, then the button that shows its details.
+pub fn device_row_ui(
+    ui: &mut Ui,
+    device: usize,
+    title: &str,
+    contents: impl FnOnce(&mut Ui) -> Option<String>,
+) -> CollapsingState {
+    let mut details = CollapsingState::load_with_default_open(ui.ctx(), ui.make_persistent_id(title), false);
+    let row = ui.horizontal(|ui| {
+        kit::device_badge(ui, device);
+        let error = contents(ui);
+        let icon = if details.is_open() { Icon::Expanded } else { Icon::Collapsed };
+        if kit::icon_button(ui, icon, &format!("More about {title}")).clicked() {
+            details.toggle(ui);
+        }
+        error
+    });
+    kit::inline_error(ui, row.inner);
+    details
+}
+
+pub fn name_button(ui: &mut Ui, name: &str, help: &str) -> Response {
+    let name = printable(name);
+    let button = Button::new(&*name).right_text("").truncate();
+    ui.add_sized(vec2(NAME_WIDTH, kit::ROW_HEIGHT), button).on_hover_text(format!("{name}. {help}"))
+}
+
+pub fn gpu_memory_ui(ui: &mut Ui, title: &str, gpu: &mut Gpu, memory: u64) -> Option<String> {
+    let is_default = gpu.memory == GpuMemory::Unified { limit: None };
+    let value = if is_default { String::new() } else { format_size(memory) };
+    let field = Field { name: &format!("{title} memory"), value, hint: format_size(memory), width: SIZE_WIDTH };
+    field.show(ui, |text| {
+        let typed = typed_capacity(text)?;
+        if let GpuMemory::Unified { limit } = &mut gpu.memory {
+            *limit = typed;
+        } else if let Some(bytes) = typed {
+            if gpu.name == Gpu::of_size(memory).name {
+                gpu.name = Gpu::of_size(bytes).name;
+            }
+            gpu.memory = GpuMemory::Dedicated(bytes);
+        }
+        Ok::<_, String>(())
+    })
+}
+
+pub fn gpu_details_ui(ui: &mut Ui, gpu: &mut Gpu, catalogue: &Catalogue) {
+    let listed = catalogue.gpus().find(|device| device.name == gpu.name);
+    let backends = listed.map_or(&Backend::ALL[..], |device| &device.backends);
+    let labels: Vec<_> = backends.iter().map(|backend| backend.label()).collect();
+    let help = "The build of llama.cpp that drives this GPU. Each has its own overhead.";
+    if let Some(index) = kit::row(ui, "Back end", help, |ui| kit::choice(ui, gpu.backend.label(), &labels)) {
+        gpu.backend = backends[index];
+    }
+    in_use_ui(ui, &mut gpu.in_use);
+    let figures = &mut gpu.performance;
+    for (name, help, figure) in [
+        (
+            "Bandwidth, GB/s",
+            "How fast it reads its memory. This decides the speed of generation.",
+            &mut figures.bandwidth,
+        ),
+        ("TFLOPS", "Its peak with 32-bit numbers.", &mut figures.fp32),
+        ("Matrix TFLOPS", "The dense 16-bit peak of its tensor or matrix cores, if it has any.", &mut figures.matrix),
+    ] {
+        if figure_ui(ui, name, help, figure) {
+            figures.calibration = Calibration::default();
+        }
+    }
+    let help = "The GPU is in another machine, which lends it through llama.cpp's RPC server.";
+    kit::row(ui, "Reached by RPC", help, |ui| ui.add(Checkbox::without_text(&mut gpu.remote)));
+}
+
+pub fn ram_size_ui(ui: &mut Ui, ram: &mut Ram) -> Option<String> {
+    let field = Field { name: "RAM size", value: format_size(ram.bytes), hint: String::new(), width: SIZE_WIDTH };
+    field.show(ui, |text| typed_capacity(text).map(|bytes| ram.bytes = bytes.unwrap_or(ram.bytes)))
+}
+
+pub fn ram_details_ui(ui: &mut Ui, ram: &mut Ram) {
+    in_use_ui(ui, &mut ram.in_use);
+    let help = "How fast the CPU reads it. This decides the speed of whatever runs from RAM.";
+    if figure_ui(ui, "RAM bandwidth, GB/s", help, &mut ram.bandwidth) {
+        *ram = Ram { in_use: ram.in_use, bandwidth: ram.bandwidth, ..Ram::of_size(ram.bytes) };
+        ram.assume_kind();
+    }
+}
+
+/// Returns whether it was changed.
+fn figure_ui(ui: &mut Ui, name: &str, help: &str, figure: &mut Option<f64>) -> bool {
+    let before = *figure;
+    let value = figure.map(|figure| figure.to_string()).unwrap_or_default();
+    let field = Field { name, value, hint: "unknown".to_owned(), width: kit::CONTROL_WIDTH };
+    let error = kit::row(ui, name, help, |ui| field.show(ui, |text| typed_figure(text).map(|typed| *figure = typed)));
+    kit::inline_error(ui, error);
+    *figure != before
+}
+
+fn in_use_ui(ui: &mut Ui, in_use: &mut u64) {
+    let name = "Used by other programs";
+    let value = if *in_use == 0 { String::new() } else { format_size(*in_use) };
+    let field = Field { name, value, hint: "none".to_owned(), width: kit::CONTROL_WIDTH };
+    let help = "What the desktop, a browser or another model already holds. It is taken off the capacity.";
+    let error = kit::row(ui, name, help, |ui| {
+        field.show(ui, |text| typed_size(text).map(|bytes| *in_use = bytes.unwrap_or(0)))
+    });
+    kit::inline_error(ui, error);
+}
+
+/// `None` for an empty box. A bare number is in GiB, as the box then shows.
+fn typed_size(text: &str) -> Result<Option<u64>, UnitError> {
+    if text.trim().is_empty() {
+        return Ok(None);
+    }
+    parse_size(text).or_else(|error| parse_size(&format!("{text} GiB")).map_err(|_| error)).map(Some)
+}
+
+fn typed_capacity(text: &str) -> Result<Option<u64>, String> {
+    typed_size(text).map_err(|error| error.to_string())?.map(valid_capacity).transpose()
+}
+
+/// `None` for an empty box. The box's own unit may follow the number.
+fn typed_figure(text: &str) -> Result<Option<f64>, String> {
+    let lower = unwrapped(text).to_lowercase();
+    if lower.is_empty() {
+        return Ok(None);
+    }
+    let number = lower.trim_end_matches("gb/s").trim_end_matches("tflops").trim_end().parse();
+    valid_figure(number.map_err(|_| format!("\"{}\" is not a number; write it like 936.2", text.trim()))?).map(Some)
+}

@@ -1,0 +1,122 @@
+//! From what the drivers say to the machine that llama.cpp would use.
+
+use super::identify::identify;
+use super::{Adapter, Findings, Memory, Vendor};
+use crate::hardware::kept::Correction;
+use crate::hardware::{Backend, Catalogue, Gpu, GpuMemory, MAX_GPUS, Machine, Ram};
+use crate::units::{GIB, MIB, format_size, sum};
+use crate::warning::Warning;
+
+/// A smaller reservation changes no answer by much.
+const NOTABLE_RESERVATION: u64 = 4 * GIB;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Detected {
+    pub machine: Machine,
+    pub warnings: Vec<Warning>,
+}
+
+impl Findings {
+    /// Without `backend`, each GPU has its usual one.
+    pub fn assemble(&self, catalogue: &Catalogue, backend: Option<Backend>) -> Detected {
+        let ram = Ram { in_use: self.ram_in_use.next_multiple_of(MIB), ..Ram::of_size(self.ram_bytes) };
+        let mut detected = Detected { machine: Machine { ram, gpus: Vec::new() }, warnings: Vec::new() };
+        let has_card = self.adapters.iter().any(|adapter| matches!(adapter.memory, Memory::Dedicated(_)));
+        for adapter in &self.adapters {
+            let name = &adapter.name;
+            match adapter.memory {
+                Memory::Dedicated(_) => detected.add(adapter, catalogue, backend),
+                Memory::Unknown => {
+                    detected.warn("gpu-unread", format!("{name} is left out: no driver gave its memory."))
+                }
+                // llama.cpp takes an integrated GPU only where there is no other.
+                _ if has_card => {}
+                _ => detected.add(adapter, catalogue, backend),
+            }
+        }
+        let gpus = &mut detected.machine.gpus;
+        gpus.truncate(MAX_GPUS);
+        if gpus.iter().any(|gpu| gpu.name != gpus[0].name) {
+            let message = "llama.cpp may number these GPUs in another order. Compare with llama-server --list-devices.";
+            detected.warn("gpu-order", message.to_owned());
+        }
+        detected
+    }
+}
+
+impl Detected {
+    pub fn corrected(mut self, correction: Option<&Correction>) -> Self {
+        let Some(correction) = correction else { return self };
+        self.machine.ram = correction.apply_to_ram(&self.machine.ram);
+        match correction.apply_to_gpus(&self.machine.gpus) {
+            // The user has seen what was doubtful, and settled it.
+            Some(gpus) if gpus != self.machine.gpus => (self.machine.gpus, self.warnings) = (gpus, Vec::new()),
+            Some(_) => {}
+            None => self.warn("corrections-outdated", "Your corrections were for other GPUs, and are not used.".into()),
+        }
+        self
+    }
+
+    fn add(&mut self, adapter: &Adapter, catalogue: &Catalogue, backend: Option<Backend>) {
+        let device = identify(catalogue, adapter, self.machine.ram.bytes);
+        let mut gpu = device.map_or_else(|| unlisted(adapter), |device| device.to_gpu(0));
+        gpu.backend = backend.unwrap_or(gpu.backend);
+        gpu.in_use = adapter.in_use.next_multiple_of(MIB);
+        gpu.cuda_capability = adapter.cuda.or(gpu.cuda_capability);
+        gpu.memory = match adapter.memory {
+            Memory::Dedicated(bytes) => GpuMemory::Dedicated(bytes),
+            Memory::Shared { limit } => GpuMemory::Unified { limit },
+            Memory::CarvedOut { reserved, mappable } => self.pool(gpu.backend, reserved, mappable),
+            Memory::Unknown => return,
+        };
+        match device {
+            Some(device) if gpu.shares_ram() => self.machine.ram.set_kind(device),
+            Some(_) => {}
+            None => {
+                self.warn("gpu-unlisted", format!("{} is not in the catalogue, so its speed is unknown.", gpu.name))
+            }
+        }
+        self.machine.gpus.push(gpu);
+    }
+
+    /// Vulkan adds up both kinds of memory, and ROCm draws on the larger one alone. The reserved part, which the system
+    /// does not count as RAM, joins the pool where the GPU can use it.
+    fn pool(&mut self, backend: Backend, reserved: u64, mappable: u64) -> GpuMemory {
+        let visible = self.machine.ram.bytes;
+        let mappable = mappable.min(visible);
+        let both = sum([reserved, mappable]);
+        let (limit, joins) = match backend {
+            Backend::Rocm if mappable > reserved => (mappable, 0),
+            Backend::Rocm => (reserved, reserved),
+            _ => (both, reserved),
+        };
+        self.machine.ram.bytes = sum([visible, joins]);
+        if joins >= NOTABLE_RESERVATION {
+            let (joins, visible) = (format_size(joins), format_size(visible));
+            self.warn(
+                "reserved-memory",
+                format!("{joins} of the RAM is reserved for the GPU; the CPU has only {visible}."),
+            );
+        }
+        if both - limit >= NOTABLE_RESERVATION {
+            let (limit, both) = (format_size(limit), format_size(both));
+            self.warn("backend-limit", format!("The GPU's share is {limit} under ROCm, and {both} under Vulkan."));
+        }
+        GpuMemory::Unified { limit: Some(limit) }
+    }
+
+    fn warn(&mut self, code: &'static str, message: String) {
+        self.warnings.push(Warning::new(code, message));
+    }
+}
+
+fn unlisted(adapter: &Adapter) -> Gpu {
+    let backend = match adapter.vendor {
+        Vendor::Nvidia => Backend::Cuda,
+        Vendor::Apple => Backend::Metal,
+        Vendor::Amd | Vendor::Intel => Backend::Vulkan,
+    };
+    let mut gpu = Gpu { name: adapter.name.clone(), backend, ..Gpu::of_size(0) };
+    gpu.performance.vendor = adapter.vendor.label().to_owned();
+    gpu
+}

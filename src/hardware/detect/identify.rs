@@ -1,0 +1,72 @@
+//! From a driver's name for a GPU to its entry in the catalogue. In doubt there is none: no speed beats a wrong one.
+
+use std::collections::BTreeSet;
+
+use super::{Adapter, Memory, Vendor};
+use crate::hardware::Catalogue;
+use crate::hardware::catalogue::{Device, DeviceKind, is_same_name};
+use crate::units::GIB;
+
+/// Words that tell no two products apart.
+const NOISE: &str =
+    "nvidia geforce tesla amd radeon rx instinct intel r tm graphics gpu generation workstation edition series";
+/// Drivers' names that have other words than the catalogue's.
+const ALIASES: [(&str, &str); 3] = [("H100 HBM3", "H100 SXM"), ("H200", "H200 SXM"), ("P100 PCIe", "P100")];
+
+pub fn identify<'a>(catalogue: &'a Catalogue, adapter: &Adapter, ram_bytes: u64) -> Option<&'a Device> {
+    let exact = catalogue.gpus().find(|device| is_same_name(&device.name, &adapter.name));
+    exact.or_else(|| match adapter.memory {
+        Memory::Dedicated(bytes) => card(catalogue, adapter, bytes),
+        _ if adapter.vendor == Vendor::Apple => apple(catalogue, &adapter.name, ram_bytes),
+        _ => integrated(catalogue, adapter.vendor, &adapter.name),
+    })
+}
+
+fn card<'a>(catalogue: &'a Catalogue, adapter: &Adapter, bytes: u64) -> Option<&'a Device> {
+    // The PCI table names every product of a chip: "Navi 32 [Radeon RX 7700 XT / 7800 XT]".
+    let products = adapter.name.split_once('[').map_or(adapter.name.as_str(), |(_, products)| products);
+    let aliased = |name| ALIASES.iter().find(|(alias, _)| word_set(alias) == word_set(name)).map_or(name, |it| it.1);
+    let names: Vec<_> = products.split('/').map(aliased).map(word_set).collect();
+    let cards = made_by(catalogue, adapter.vendor, DeviceKind::Discrete);
+    only(cards.filter(|device| is_sold_with(device, bytes) && names.contains(&word_set(&device.name))))
+}
+
+/// These end in their model number, such as 780M or GB10.
+pub fn integrated<'a>(catalogue: &'a Catalogue, vendor: Vendor, name: &str) -> Option<&'a Device> {
+    let found = Some(word_set(name)).filter(|_| !name.contains('/'))?;
+    let is_named = |number: String| number.contains(|c: char| c.is_ascii_digit()) && found.contains(&number);
+    only(made_by(catalogue, vendor, DeviceKind::Unified).filter(|it| words(&it.name).pop().is_some_and(is_named)))
+}
+
+/// Without the number of cores, the RAM's size may still tell the variants of a chip apart.
+fn apple<'a>(catalogue: &'a Catalogue, name: &str, ram_bytes: u64) -> Option<&'a Device> {
+    let chip = |name: &str| name.split(" (").next().map(str::to_owned);
+    only(catalogue.gpus().filter(|device| chip(&device.name) == chip(name) && is_sold_with(device, ram_bytes)))
+}
+
+fn made_by(catalogue: &Catalogue, vendor: Vendor, kind: DeviceKind) -> impl Iterator<Item = &Device> {
+    let may_be_theirs = move |device: &Device| device.vendor.is_empty() || device.vendor == vendor.label();
+    catalogue.gpus().filter(move |device| device.kind == kind && may_be_theirs(device))
+}
+
+/// Drivers report up to an eighth less than the box, which error correction and firmware take.
+fn is_sold_with(device: &Device, bytes: u64) -> bool {
+    device.memory_gib.iter().any(|gib| (gib * GIB / 100 * 87..=gib * GIB / 100 * 102).contains(&bytes))
+}
+
+fn only<'a>(mut devices: impl Iterator<Item = &'a Device>) -> Option<&'a Device> {
+    devices.next().filter(|_| devices.next().is_none())
+}
+
+fn word_set(name: &str) -> BTreeSet<String> {
+    words(name).into_iter().collect()
+}
+
+/// Without noise or memory sizes.
+fn words(name: &str) -> Vec<String> {
+    let name = name.to_lowercase().replace(" gb ", "gb ").replace("mobile", "laptop");
+    let name = name.strip_suffix(" gb").map_or_else(|| name.clone(), |rest| format!("{rest}gb"));
+    let is_size = |word: &str| word.strip_suffix("gb").is_some_and(|number| number.parse::<u32>().is_ok());
+    let tells = |word: &&str| !word.is_empty() && !is_size(word) && !NOISE.split(' ').any(|noise| noise == *word);
+    name.split(|c: char| !c.is_alphanumeric()).filter(tells).map(str::to_owned).collect()
+}
