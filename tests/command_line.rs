@@ -14,6 +14,7 @@ fn willfit(subcommand: &str, args: &str) -> Output {
     let dir = tempfile::tempdir().expect("a folder");
     let file = support::model_file(dir.path(), MODEL);
     let mut command = Command::new(env!("CARGO_BIN_EXE_willfit"));
+    command.env("WILLFIT_CONFIG_DIR", dir.path());
     command.arg(subcommand).arg(file).args(args.split_whitespace()).output().expect("it runs")
 }
 

@@ -1,1 +1,120 @@
+//! Detection, the pickers, and the hardware that users keep.
 
+use std::path::Path;
+use std::sync::mpsc;
+
+use tempfile::TempDir;
+use willfit::hardware::detect::{Adapter, Findings, Memory, Vendor};
+use willfit::store::Store;
+use willfit::units::GIB;
+
+use crate::LLAMA;
+use crate::driver::Window;
+
+fn findings(cards: usize) -> Findings {
+    let card = Adapter::new(Vendor::Nvidia, "NVIDIA GeForce RTX 3090", Memory::Dedicated(24 * GIB));
+    Findings { ram_bytes: 32 * GIB, ram_in_use: 0, adapters: vec![card; cards] }
+}
+
+fn start(config: &Path, find: impl FnOnce() -> Findings + Send + 'static) -> Window {
+    let mut window = Window::with_model(LLAMA);
+    window.app().find_hardware(&egui::Context::default(), Store::at(config), find);
+    window
+}
+
+fn with_a_card(config: &Path) -> Window {
+    let mut window = start(config, || findings(1));
+    window.wait_for("This computer");
+    window
+}
+
+fn folder() -> TempDir {
+    TempDir::new().expect("a folder")
+}
+
+#[test]
+fn what_is_detected_late_leaves_the_users_choice_alone() {
+    let (config, (release, wait)) = (folder(), mpsc::channel());
+    let mut window = start(config.path(), move || wait.recv().expect("the test answers"));
+    window.wait_for("Looking for GPUs");
+    window.click("Card");
+    window.enter("Search GPUs", "7900 xtx");
+    release.send(findings(1)).expect("the worker waits");
+    window.wait_for("32.0 GiB");
+    window.expect("Radeon RX 7900 XTX: Weights");
+    assert!(!window.shows("RTX 3090"));
+    window.click("Machines…");
+    window.click("This computer");
+    window.expect("GeForce RTX 3090: Weights");
+    assert!(window.comes_to_rest());
+}
+
+#[test]
+fn without_a_gpu_one_click_tries_a_card() {
+    let config = folder();
+    let mut window = start(config.path(), || findings(0));
+    window.wait_for("No GPU was found");
+    window.click("Try a ");
+    window.expect("GeForce RTX 4070: Weights");
+}
+
+#[test]
+fn the_kind_of_ram_is_assumed_until_it_is_chosen_and_returns_after_a_mac() {
+    let config = folder();
+    let mut window = with_a_card(config.path());
+    window.expect("This kind of RAM is assumed");
+    window.click("DDR5-4800 2-channel");
+    window.enter("Search kinds of RAM", "ddr4 3600");
+    assert!(!window.shows("This kind of RAM is assumed"));
+    window.click("GeForce RTX 3090");
+    window.enter("Search GPUs", "m4 max");
+    assert!(!window.shows("DDR4-3600"));
+    window.click("More about GPU 1");
+    window.click("Remove GPU 1");
+    window.expect("DDR4-3600 2-channel");
+}
+
+#[test]
+fn corrections_devices_and_machines_are_there_at_the_next_start() {
+    let config = folder();
+    let mut window = with_a_card(config.path());
+    window.click("More about GPU 1");
+    window.enter("Bandwidth", "-5");
+    window.expect("-5 is impossible");
+    window.enter("Bandwidth", "1234 GB/s");
+    window.enter("Keep as my device", "Hot rod");
+    window.click("Machines…");
+    window.click("Keep my changes as this computer");
+    window.click("Add GPU…");
+    window.enter("Search GPUs", "p40");
+    window.click("Machines…");
+    window.enter("Machine name", "Dream");
+
+    let mut window = with_a_card(config.path());
+    window.expect("Hot rod: Weights");
+    assert!(!window.shows("Tesla P40"));
+    window.click("Machines…");
+    window.click("Dream");
+    window.expect("Tesla P40: Weights");
+    window.click("Machines…");
+    window.click("Delete Dream");
+    window.click("Delete");
+    assert!(!window.shows("Dream"));
+    window.click("Go back to what was detected");
+    window.expect("GeForce RTX 3090: Weights");
+    window.click("Add GPU…");
+    window.expect("Yours · 1234 GB/s");
+}
+
+#[test]
+fn a_damaged_file_is_reported_and_left_as_it_is() {
+    let config = folder();
+    let (path, text) = (config.path().join("machines.ron"), "(version: 1,\ncontent: (machins: []))");
+    std::fs::write(&path, text).expect("the folder is writable");
+    let mut window = with_a_card(config.path());
+    window.expect("machines.ron, line 2");
+    window.click("Machines…");
+    window.enter("Machine name", "Dream");
+    window.expect("Nothing was kept");
+    assert_eq!(std::fs::read_to_string(path).expect("it is still there"), text);
+}
