@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::{fmt, ops};
 
-use serde::de::{Error, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::hardware::catalogue::is_same_name;
@@ -62,7 +62,6 @@ impl<'de, T: Entry + Deserialize<'de>> Deserialize<'de> for Named<T> {
     }
 }
 
-/// Checks each entry before reading the next, so that a refusal has that entry's line and not the list's last.
 struct OneByOne<T>(PhantomData<T>);
 
 impl<'de, T: Entry + Deserialize<'de>> Visitor<'de> for OneByOne<T> {
@@ -74,16 +73,28 @@ impl<'de, T: Entry + Deserialize<'de>> Visitor<'de> for OneByOne<T> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut entries: A) -> Result<Named<T>, A::Error> {
         let mut list = Named::<T>::default();
-        while let Some(entry) = entries.next_element::<T>()? {
-            entry.check().map_err(A::Error::custom)?;
-            if list.called(entry.name()).is_some() {
-                return Err(A::Error::custom(format!("\"{}\" is there twice", entry.name())));
-            }
-            if list.len() == MAX_ENTRIES {
-                return Err(A::Error::custom(format!("a list holds at most {MAX_ENTRIES} entries")));
-            }
+        while let Some(entry) = entries.next_element_seed(NextIn(&list))? {
             list.0.push(entry);
         }
         Ok(list)
+    }
+}
+
+/// Checks an entry before the reader moves past it, so that a refusal has that entry's line.
+struct NextIn<'a, T>(&'a Named<T>);
+
+impl<'de, T: Entry + Deserialize<'de>> DeserializeSeed<'de> for NextIn<'_, T> {
+    type Value = T;
+
+    fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<T, D::Error> {
+        let entry = T::deserialize(reader)?;
+        entry.check().map_err(D::Error::custom)?;
+        if self.0.called(entry.name()).is_some() {
+            return Err(D::Error::custom(format!("\"{}\" is there twice", entry.name())));
+        }
+        if self.0.len() == MAX_ENTRIES {
+            return Err(D::Error::custom(format!("a list holds at most {MAX_ENTRIES} entries")));
+        }
+        Ok(entry)
     }
 }
