@@ -103,6 +103,16 @@ fn any_machine_comes_back_as_it_was_kept() {
 }
 
 #[test]
+fn what_could_not_be_read_again_is_not_written() {
+    let config = Config::holding(DEVICES, MACHINES);
+    let mut machine = support::machine(&[]);
+    machine.ram.calibration.prompt = f64::NAN;
+    let named = NamedMachine { name: "Broken".to_owned(), machine: (&machine).into() };
+    assert!(config.store().update(|kept: &mut Machines| kept.machines.keep(named)).is_err());
+    assert_eq!(config.store().load::<Machines>().expect("it opens").machines.len(), 3);
+}
+
+#[test]
 fn an_assumed_kind_of_ram_is_not_kept_as_a_fact() {
     let mut machine = support::machine(&[]);
     machine.ram.assume_kind();

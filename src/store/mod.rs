@@ -121,12 +121,14 @@ fn parse<T: Kept>(path: &Path, bytes: &[u8]) -> Result<T, StoreError> {
     envelope.map(|envelope| envelope.content).map_err(|error| damaged(error.span.end.line, error.code.to_string()))
 }
 
-fn write(path: &Path, envelope: &impl Serialize) -> io::Result<()> {
+fn write<T: Kept>(path: &Path, envelope: &Envelope<T>) -> io::Result<()> {
     let style = ron::ser::PrettyConfig::new().new_line("\n");
     let text = dialect().to_string_pretty(envelope, style).map_err(io::Error::other)? + "\n";
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("this would grow past 4 MiB"));
     }
+    // One impossible value would lock the user out of the whole file.
+    dialect().from_str::<Envelope<T>>(&text).map_err(|error| io::Error::other(error.code.to_string()))?;
     // A file that links to the user's own copy stays a link.
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;

@@ -115,15 +115,21 @@ fn own_devices_ui(ui: &mut Ui, keeping: &mut Keeping) {
         return;
     }
     ui.separator();
-    ui.label(kit::note("Your devices"));
+    ui.horizontal(|ui| indented_label(ui, kit::note("Your devices")));
     let mut deleted = None;
     for device in &keeping.catalogue.own {
-        let delete = kit::ends(ui, |ui| ui.label(&device.name), |ui| delete_ui(ui, &device.name)).1;
+        let delete = kit::ends(ui, |ui| indented_label(ui, device.name.as_str()), |ui| delete_ui(ui, &device.name)).1;
         deleted = delete.then(|| device.name.clone()).or(deleted);
     }
     if let Some(name) = deleted {
         keeping.change_devices(|devices| devices.forget(&name));
     }
+}
+
+/// In line with the text of the buttons above.
+fn indented_label(ui: &mut Ui, text: impl Into<egui::WidgetText>) {
+    ui.add_space(ui.spacing().button_padding.x);
+    ui.label(text);
 }
 
 /// Takes two clicks, as there is no undo.

@@ -10,7 +10,7 @@ use crate::report::devices::backend_list;
 use crate::text::printable;
 use crate::units::{GIB, format_size, parse_size};
 
-const WIDTH: f32 = 400.0;
+const WIDTH: f32 = 450.0;
 const LIST_HEIGHT: f32 = 340.0;
 const TWO_LINES: f32 = 42.0;
 
