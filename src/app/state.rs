@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::marks::Marks;
+use super::panels::fit::Fitting;
 use super::worker::Derived;
 use crate::estimate::{Estimate, Refusal, Workload};
 use crate::hardware::Machine;
 use crate::loader::{CompanionRole, SettingValue, Settings};
 use crate::model::Model;
+use crate::plan::fit::Options;
 use crate::plan::{Advice, Axis, Scale, Scenario, usual_context};
 
 const PREDICTION: &str = "draft-mtp";
@@ -17,8 +19,6 @@ pub struct State {
     pub settings: Settings,
     /// `None` until a model is open.
     pub answer: Option<Answer>,
-    /// The context that was filled in for the user. Any other value is their own, and is kept.
-    starting_context: Option<u64>,
 }
 
 /// All that follows from the inputs, for one model.
@@ -28,13 +28,14 @@ pub struct Answer {
     pub estimate: Option<Estimate>,
     pub refusal: Option<Refusal>,
     pub scales: Vec<Scale>,
-    pub advice: Derived<Scenario, Advice>,
+    pub advice: Derived<(Scenario, Options), Advice>,
+    pub fitting: Fitting,
     pub marks: Marks,
 }
 
 impl State {
     pub fn new(machine: Machine) -> Self {
-        Self { machine, settings: Settings::default(), answer: None, starting_context: None }
+        Self { machine, settings: Settings::default(), answer: None }
     }
 
     pub fn workload(&self) -> Option<&Workload> {
@@ -48,10 +49,15 @@ impl State {
         if loses_prediction {
             self.set_prediction(false);
         }
-        if model.network().is_some() && self.settings.count("context") == self.starting_context {
-            let context = usual_context(model);
-            self.settings.set_count("context", context);
-            self.starting_context = Some(context);
+        let mut fitting = self.answer.as_mut().map(|old| std::mem::take(&mut old.fitting)).unwrap_or_default();
+        // What was filled in or solved for one model means nothing for another, unless that is only another quant.
+        let is_alike = |old: &Workload| Arc::ptr_eq(&old.model, model) || has_same_shape(&old.model, model);
+        if model.network().is_some() && !self.workload().is_some_and(is_alike) {
+            self.settings = fitting.pins(&self.settings);
+            if !self.settings.is_set("context") {
+                self.settings.set_count("context", usual_context(model));
+                fitting.unpin("context", &self.settings);
+            }
         }
         let (settings, machine) = (self.settings.clone(), self.machine.clone());
         let scenario = Scenario { workload, settings, machine };
@@ -61,6 +67,7 @@ impl State {
             refusal: None,
             scales: Vec::new(),
             advice: Derived::default(),
+            fitting,
             marks: Marks::default(),
         };
         let same_model =
@@ -111,6 +118,10 @@ impl State {
     }
 }
 
+fn has_same_shape(a: &Model, b: &Model) -> bool {
+    a.parameters() == b.parameters() && usual_context(a) == usual_context(b)
+}
+
 /// Prediction layers come with the model, or in a file of their own.
 fn can_predict(workload: &Workload) -> bool {
     let models = workload.companions_in(CompanionRole::Draft).chain([&*workload.model]);
@@ -128,6 +139,7 @@ impl Answer {
     }
 
     fn recompute(&mut self) {
+        self.fitting.follow(&self.scenario.settings);
         self.refusal = self.scenario.estimate().map(|estimate| self.estimate = Some(estimate)).err();
         let scale = |axis| Scale::new(axis, &self.scenario, self.estimate.as_ref());
         self.scales = Axis::ALL.into_iter().filter_map(scale).collect();

@@ -1,10 +1,48 @@
 //! `willfit fit`: the settings that fit.
 
+use std::io::Write;
+
 use super::Failure;
+use super::arguments::Question;
+use super::scenario::Setup;
+use crate::open::{self, Source};
+use crate::plan::fit::{self, Goal};
+use crate::report;
+use crate::source::Reading;
+use crate::units::parse_size;
 
 #[derive(Debug, clap::Args)]
-pub struct Options {}
+pub struct Options {
+    /// What to make the most of
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    goal: Goal,
+    /// Memory to leave free on each GPU, such as 512MiB [default: 1 GiB with the overhead]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    margin: Option<u64>,
+    #[command(flatten)]
+    question: Question,
+}
 
-pub(super) fn answer(_: &Options) -> Result<String, Failure> {
-    Err(Failure::wrong_call("this subcommand is not built yet"))
+pub(super) fn answer(&Options { goal, margin, ref question }: &Options) -> Result<String, Failure> {
+    let (setup, reading) = (Setup::new(question)?, Reading::default());
+    let (model, listing) = open::open_listed(&Source::from_typed(&question.source), &reading)?;
+    let (scenario, options) = (setup.scenario(model)?, fit::Options { goal, margin });
+    let mut fit = fit::fit(&scenario, options, &reading.cancel).ok_or("the search was cancelled")??;
+    if let Some(listing) = &listing {
+        fit.name_quant(listing);
+    }
+    if let Ok(plan) = &mut fit.plan {
+        plan.estimate.warnings.extend(setup.warnings);
+    }
+    let json = || format!("{:#}", report::fit::to_json(&scenario.workload, &fit, options, question.tokens));
+    match &fit.plan {
+        Ok(_) if question.json => Ok(json()),
+        Ok(plan) => Ok(report::fit::to_text(&scenario.workload, &fit, plan, question.tokens)),
+        Err(_) => {
+            if question.json {
+                writeln!(std::io::stdout(), "{}", json()).ok();
+            }
+            Err(fit.failure().into())
+        }
+    }
 }

@@ -10,6 +10,7 @@ pub mod speed;
 mod verdict;
 mod workload;
 
+pub use llamacpp::{Footprint, Footprints, with_rpc_servers};
 pub use refusal::Refusal;
 pub use result::{Component, DeviceKind, DeviceUse, Estimate, HOST, LayerPlace, Usage};
 pub use verdict::{Outcome, Verdict};

@@ -1,1 +1,48 @@
 //! What the search for settings found.
+
+use serde_json::{Value, json};
+
+use super::tables::{lines, paragraphs};
+use super::{command, json, tables};
+use crate::estimate::Workload;
+use crate::plan::fit::{Alternative, Fit, Offer, Options, Plan, changes};
+
+/// The fields of `estimate` where there is a plan, and what is missing where there is none.
+pub fn to_json(workload: &Workload, fit: &Fit, options: Options, depth: u64) -> Value {
+    let mut object = match &fit.plan {
+        Ok(plan) => json::estimate(workload, &plan.estimate, depth, None),
+        Err(_) => json!({ "fits": false, "verdict": fit.shortage_sentence() }),
+    };
+    object["goal"] = json!(options.goal);
+    object["changes"] = json!(fit.plan.iter().flat_map(|plan| changes(&plan.pins, &plan.settings)).collect::<Vec<_>>());
+    object["notes"] = json!(fit.notes);
+    object["missing"] = json!(fit.plan.as_ref().err().map_or(&[][..], Vec::as_slice));
+    object["alternatives"] = fit.alternatives.iter().map(|it| alternative(workload, it, depth)).collect();
+    object
+}
+
+fn alternative(workload: &Workload, alternative: &Alternative, depth: u64) -> Value {
+    let plan = alternative.plan();
+    json!({
+        "label": alternative.label,
+        "gain": alternative.gain,
+        "context": plan.map(|plan| plan.estimate.context),
+        "gpu_weights": plan.map(Plan::gpu_weights),
+        "speed": plan.map(|plan| json::speed(&plan.estimate.speed(depth))),
+        "args": plan.map(|plan| command::args(workload, &plan.estimate)),
+        "file_bytes": if let Offer::SmallerFile { bytes } = alternative.offer { Some(bytes) } else { None },
+    })
+}
+
+pub fn to_text(workload: &Workload, fit: &Fit, plan: &Plan, depth: u64) -> String {
+    let changed = changes(&plan.pins, &plan.settings).into_iter().map(|change| format!("  {}", change.words()));
+    let solved = [format!("Solved: {}.", plan.summary())].into_iter().chain(changed).chain(fit.notes.iter().cloned());
+    let offers = fit.alternatives.iter().flat_map(|alternative| {
+        let flags = alternative.plan().map(|offered| {
+            let added = changes(&plan.pins, &offered.pins).into_iter();
+            added.filter_map(|change| Some(format!("{} {}", change.flag, change.to?))).collect::<Vec<_>>().join(" ")
+        });
+        [Some(format!("Or {}.", alternative.words())), flags.map(|flags| format!("  Fit again with {flags}"))]
+    });
+    paragraphs([tables::estimate(workload, &plan.estimate, depth, None, None), lines(solved), lines(offers.flatten())])
+}

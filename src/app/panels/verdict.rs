@@ -1,64 +1,75 @@
 //! The answer in words, and what to do about it.
 
-use egui::{Color32, Label, Ui};
+use egui::{Align, Color32, Label, Layout, Ui};
 
+use super::fit;
 use crate::app::kit::{self, Icon};
 use crate::app::state::Answer;
 use crate::app::theme;
-use crate::estimate::{Estimate, Outcome, Refusal};
+use crate::estimate::{Outcome, Refusal};
 use crate::loader::Settings;
-use crate::plan::{self, Advice};
+use crate::plan::{Advice, Scenario};
 use crate::text::printable;
 use crate::units::format_count;
 
 const ICON_SIZE: f32 = 32.0;
 
 pub fn verdict_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
-    if answer.current_estimate().is_some_and(|estimate| !estimate.fits()) {
-        answer.advice.follow(ui.ctx(), &answer.scenario, |scenario, cancel| {
-            plan::advise(scenario, &scenario.estimate().ok()?, cancel)
-        });
+    match &answer.refusal {
+        Some(refusal) => refusal_ui(ui, answer, refusal, settings),
+        None => outcome_ui(ui, answer, settings),
     }
-    match (&answer.refusal, &answer.estimate) {
-        (Some(refusal), _) => refusal_ui(ui, answer, refusal, settings),
-        (None, Some(estimate)) => outcome_ui(ui, answer, estimate, settings),
-        (None, None) => {}
-    }
+    fit::result_ui(ui, answer, settings);
 }
 
-fn outcome_ui(ui: &mut Ui, answer: &Answer, estimate: &Estimate, settings: &mut Settings) {
-    let verdict = estimate.verdict();
+fn outcome_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
+    let Some(estimate) = &answer.estimate else { return };
+    let (verdict, is_approximate, context) = (estimate.verdict(), estimate.is_approximate(), estimate.context);
     let palette = theme::palette(ui);
-    banner_ui(ui, verdict.outcome.into(), palette.outcome(verdict.outcome), &verdict.headline, |ui| {
-        if estimate.is_approximate() {
-            kit::badge(ui, "Approximate", palette.caution).on_hover_text("The warnings below say why.");
-        }
-        match verdict.outcome {
-            Outcome::Fits => drop(ui.weak(format!("With a context of {} tokens.", format_count(estimate.context)))),
-            Outcome::Tight => drop(ui.weak("The driver's overhead varies by more than that, so it may not load.")),
-            Outcome::Over => advice_ui(ui, answer, settings),
-        }
+    banner_ui(ui, verdict.outcome.into(), palette.outcome(verdict.outcome), |ui, colour| {
+        ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
+            fit::button_ui(ui, answer);
+            ui.with_layout(Layout::top_down(Align::Min), |ui| headline_ui(ui, &verdict.headline, colour));
+        });
+        ui.horizontal_wrapped(|ui| {
+            if is_approximate {
+                kit::badge(ui, "Approximate", palette.caution).on_hover_text("The warnings below say why.");
+            }
+            match verdict.outcome {
+                Outcome::Fits => drop(ui.weak(format!("With a context of {} tokens.", format_count(context)))),
+                Outcome::Tight => drop(ui.weak("The driver's overhead varies by more than that, so it may not load.")),
+                Outcome::Over => advice_ui(ui, answer, settings),
+            }
+        });
     });
 }
 
-fn advice_ui(ui: &mut Ui, answer: &Answer, settings: &mut Settings) {
+fn advice_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
+    let Answer { scenario, estimate, advice, fitting, .. } = answer;
+    // The context on show is the one to make room for, whoever chose it.
+    let mut pinned = Scenario { settings: fitting.pins(&scenario.settings), ..scenario.clone() };
+    if let Some(context) = estimate.as_ref().and_then(|estimate| estimate.pinned.count("context")) {
+        pinned.settings.set_count("context", context);
+    }
+    let asked = (pinned, fitting.options);
+    advice.follow(ui.ctx(), &asked, |(pinned, options), cancel| Advice::search(pinned, *options, cancel));
     // Advice for earlier inputs stays in place, so that nothing jumps, but it cannot be taken.
-    if !answer.advice.is_for(&answer.scenario) {
+    if !advice.is_for(&asked) {
         ui.disable();
     }
-    match answer.advice.latest() {
+    match advice.latest() {
         Some(Ok(Advice::Try(suggestions))) => {
             ui.weak("It fits with");
             for (index, suggestion) in suggestions.iter().enumerate() {
                 if index > 0 {
                     ui.weak("or");
                 }
-                if kit::outlined_button(ui, &suggestion.words()).clicked() {
-                    settings.clone_from(&suggestion.settings);
+                if kit::outlined_button(ui, &suggestion.words).clicked() {
+                    fitting.take(&suggestion.plan, scenario, settings);
                 }
             }
         }
-        Some(Ok(advice)) => drop(ui.label(advice.sentence().unwrap_or_default())),
+        Some(Ok(advice)) => drop(ui.label(printable(&advice.sentence().unwrap_or_default()))),
         Some(Err(panicked)) => drop(ui.label(panicked.to_string())),
         None => drop(ui.weak("Looking for settings that fit…")),
     }
@@ -69,21 +80,27 @@ fn refusal_ui(ui: &mut Ui, answer: &Answer, refusal: &Refusal, settings: &mut Se
         Some(_) => "llama.cpp would not start with these settings",
         None => "There is nothing to run in this file alone",
     };
-    banner_ui(ui, Icon::Exclamation, theme::palette(ui).caution, headline, |ui| {
-        ui.label(printable(&refusal.reason));
-        if refusal.remedy().is_some_and(|remedy| kit::primary_button(ui, &remedy).clicked()) {
-            refusal.apply_remedy(settings);
-        }
+    banner_ui(ui, Icon::Exclamation, theme::palette(ui).caution, |ui, colour| {
+        headline_ui(ui, headline, colour);
+        ui.horizontal_wrapped(|ui| {
+            ui.label(printable(&refusal.reason));
+            if refusal.remedy().is_some_and(|remedy| kit::primary_button(ui, &remedy).clicked()) {
+                refusal.apply_remedy(settings);
+            }
+        });
     });
 }
 
-fn banner_ui(ui: &mut Ui, icon: Icon, colour: Color32, headline: &str, details: impl FnOnce(&mut Ui)) {
+fn headline_ui(ui: &mut Ui, headline: &str, colour: Color32) {
+    ui.add(Label::new(kit::heading(ui, headline, 18.0).color(colour)).wrap());
+}
+
+fn banner_ui(ui: &mut Ui, icon: Icon, colour: Color32, contents: impl FnOnce(&mut Ui, Color32)) {
     let text = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.y = 4.0;
-        ui.add(Label::new(kit::heading(ui, headline, 18.0).color(colour)).wrap());
         // As tall as a line of buttons, so that nothing below moves when advice appears.
         ui.spacing_mut().interact_size.y = kit::ROW_HEIGHT + 2.0;
-        ui.horizontal_wrapped(details);
+        contents(ui, colour);
     };
     kit::alert(ui, colour, |ui| {
         ui.horizontal_top(|ui| {

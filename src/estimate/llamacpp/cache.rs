@@ -55,6 +55,10 @@ impl LayerCache {
     pub fn stores(&self) -> impl Iterator<Item = &Store> {
         [&self.keys, &self.values, &self.index_keys, &self.summaries].into_iter().flatten()
     }
+
+    pub fn bytes(&self) -> u64 {
+        sum(self.stores().map(|store| store.bytes() + store.rotation_bytes()).chain([self.state_bytes]))
+    }
 }
 
 impl Cache {
@@ -87,8 +91,7 @@ impl Cache {
         let mut totals = vec![0; device_count];
         for layer in &self.layers {
             let total = &mut totals[usize::from(layer.device)];
-            let stores = sum(layer.stores().map(|store| store.bytes() + store.rotation_bytes()));
-            *total = sum([*total, stores, layer.state_bytes]);
+            *total = sum([*total, layer.bytes()]);
         }
         totals
     }

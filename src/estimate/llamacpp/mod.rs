@@ -6,6 +6,7 @@ mod cache;
 mod compute;
 mod devices;
 mod expert_cache;
+mod footprint;
 mod instance;
 mod ledger;
 mod metadata;
@@ -18,6 +19,8 @@ mod run;
 mod speculation;
 mod tensor_split;
 
+pub use devices::with_rpc_servers;
+pub use footprint::{Footprint, Footprints};
 use instance::Loaded;
 use run::Run;
 use speculation::Speculation;
@@ -36,7 +39,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
         let (name, kind) = (model.file_name(), model.kind.description());
         Refusal::new(format!("{name} is {kind}, which llama.cpp cannot run alone. Open a language model."))
     })?;
-    let machine = &*devices::with_rpc_servers(machine, settings);
+    let machine = &*with_rpc_servers(machine, settings);
     let speculation = Speculation::resolve(workload, settings)?;
     let mut run = Run::resolve(network, settings, machine)?;
     speculation.adjust(network, &mut run);

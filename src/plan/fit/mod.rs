@@ -1,1 +1,36 @@
-//! Solves the settings that the user left open.
+//! Solves the settings that the user left open. Only [`fit`] knows which loader's search does it.
+
+mod changes;
+mod llama_cpp;
+mod result;
+mod room;
+
+pub use changes::{Change, changes, values};
+pub use llama_cpp::{PLACEMENT, SOLVABLE};
+pub use result::{Alternative, Fit, Offer, Plan, Shortage};
+
+use super::{Cancel, Scenario};
+use crate::estimate::Refusal;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Goal {
+    /// As many weights on the GPUs as possible, and then as much context as is left
+    #[default]
+    Speed,
+    /// As much context as possible, even if weights must move to RAM
+    Context,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    pub goal: Goal,
+    /// Bytes to leave free on each GPU in use. Without one, overhead and margin together are 1 GiB.
+    pub margin: Option<u64>,
+}
+
+/// Every setting that `scenario` sets is a pin. `None` once cancelled.
+pub fn fit(scenario: &Scenario, options: Options, cancel: &Cancel) -> Option<Result<Fit, Refusal>> {
+    let fit = llama_cpp::fit(scenario, options, cancel);
+    (!cancel.is_requested()).then_some(fit)
+}

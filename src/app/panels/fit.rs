@@ -1,1 +1,0 @@
-//! Fit for me.

@@ -1,0 +1,117 @@
+//! Which values are the user's own, the search under way, and what it last did.
+
+use crate::app::worker::Job;
+use crate::estimate::Refusal;
+use crate::loader::{Setting, Settings};
+use crate::plan::Scenario;
+use crate::plan::fit::{self, Fit, Options, PLACEMENT, Plan, SOLVABLE, values};
+
+type Found = Option<Result<Fit, Refusal>>;
+
+#[derive(Default)]
+pub struct Fitting {
+    pub options: Options,
+    /// Values that the user did not choose. The next search is free to change them.
+    filled: Settings,
+    running: Option<(Scenario, Job<Found>)>,
+    pub(super) last: Option<Last>,
+}
+
+/// It is shown for as long as the inputs stay as it left them.
+pub(super) struct Last {
+    scenario: Scenario,
+    pub before: Settings,
+    filled_before: Settings,
+    pub fit: Result<Fit, String>,
+}
+
+impl Fitting {
+    /// Marks a setting's present value as nobody's choice.
+    pub fn unpin(&mut self, id: &str, settings: &Settings) {
+        self.filled.set(id, None);
+        if let Some(value) = values(settings, id) {
+            self.filled.set_typed(id, &value).ok();
+        }
+    }
+
+    /// A value that has been moved is the user's, even if it is moved back.
+    pub fn follow(&mut self, settings: &Settings) {
+        for id in self.filled_ids() {
+            if values(settings, id) != values(&self.filled, id) {
+                self.filled.set(id, None);
+            }
+        }
+    }
+
+    /// Without the values that were filled in.
+    pub fn pins(&self, settings: &Settings) -> Settings {
+        let mut pins = settings.clone();
+        for id in self.filled_ids().into_iter().filter(|id| values(settings, id) == values(&self.filled, id)) {
+            pins.set(id, None);
+        }
+        pins
+    }
+
+    /// The pins that the search could otherwise solve.
+    pub(super) fn solvable_pins(&self, settings: &Settings) -> Vec<&'static Setting> {
+        let is_solvable = |setting: &&Setting| SOLVABLE.iter().chain(&PLACEMENT).any(|id| *id == setting.id);
+        let mut pins: Vec<_> = self.pins(settings).chosen().iter().map(|it| it.0).filter(is_solvable).collect();
+        pins.dedup();
+        pins
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    pub(super) fn start(&mut self, ctx: &egui::Context, scenario: &Scenario) {
+        let (pinned, options) =
+            (Scenario { settings: self.pins(&scenario.settings), ..scenario.clone() }, self.options);
+        self.running = Some((scenario.clone(), Job::start(ctx, move |cancel| fit::fit(&pinned, options, cancel))));
+    }
+
+    /// Takes up a search that has finished, and drops whatever is for earlier inputs.
+    pub(super) fn poll(&mut self, scenario: &Scenario, settings: &mut Settings) {
+        self.running.take_if(|(asked, _)| asked != scenario);
+        self.last.take_if(|last| last.scenario != *scenario);
+        let Some(found) = self.running.as_mut().and_then(|(_, job)| job.take()) else { return };
+        self.running = None;
+        let fit = match found {
+            Ok(None) => return,
+            Ok(Some(fit)) => fit.map_err(|refusal| refusal.to_string()),
+            Err(panicked) => Err(panicked.to_string()),
+        };
+        self.show(fit, scenario, settings);
+    }
+
+    /// Applies a plan that was offered beside the search's own.
+    pub fn take(&mut self, plan: &Plan, scenario: &Scenario, settings: &mut Settings) {
+        self.show(Ok(Fit { plan: Ok(plan.clone()), alternatives: Vec::new(), notes: Vec::new() }), scenario, settings);
+    }
+
+    pub(super) fn undo(&mut self, settings: &mut Settings) {
+        self.running = None;
+        if let Some(last) = self.last.take() {
+            (*settings, self.filled) = (last.before, last.filled_before);
+        }
+    }
+
+    /// Undo goes back to before the first of a run of searches.
+    fn show(&mut self, fit: Result<Fit, String>, scenario: &Scenario, settings: &mut Settings) {
+        let earlier = self.last.take().map(|last| (last.before, last.filled_before));
+        let (before, filled_before) = earlier.unwrap_or_else(|| (settings.clone(), self.filled.clone()));
+        if let Ok(Fit { plan: Ok(plan), .. }) = &fit {
+            settings.clone_from(&plan.settings);
+            self.follow(settings);
+            for change in fit::changes(&plan.pins, &plan.settings) {
+                self.unpin(change.setting, settings);
+            }
+        }
+        let scenario = Scenario { settings: settings.clone(), ..scenario.clone() };
+        self.last = Some(Last { scenario, before, filled_before, fit });
+    }
+
+    fn filled_ids(&self) -> Vec<&'static str> {
+        self.filled.chosen().iter().map(|&(setting, _)| setting.id.as_str()).collect()
+    }
+}

@@ -1,0 +1,76 @@
+//! One estimate, judged as the search judges it.
+
+use crate::estimate::{DeviceUse, Estimate, HOST};
+use crate::loader::Settings;
+use crate::plan::fit::result::gpu_weights;
+use crate::plan::fit::{Options, Plan, Shortage};
+use crate::units::sum;
+
+#[derive(Clone)]
+pub struct Trial {
+    pub settings: Settings,
+    pub estimate: Estimate,
+    pub shortages: Vec<Shortage>,
+    /// The search has moved no weights to RAM, though the pins may have.
+    pub is_whole: bool,
+}
+
+impl Trial {
+    pub fn new(settings: Settings, estimate: Estimate, options: Options) -> Self {
+        Self { shortages: options.shortages(&estimate), settings, estimate, is_whole: true }
+    }
+
+    pub fn fits(&self) -> bool {
+        self.shortages.is_empty()
+    }
+
+    pub fn fits_whole(&self) -> bool {
+        self.fits() && self.is_whole
+    }
+
+    pub fn missing(&self) -> u64 {
+        sum(self.shortages.iter().map(|shortage| shortage.bytes))
+    }
+
+    pub fn gpu_weights(&self) -> u64 {
+        gpu_weights(&self.estimate)
+    }
+
+    pub fn used_gpus(&self) -> impl Iterator<Item = &DeviceUse> {
+        self.estimate.devices[HOST + 1..].iter().filter(|gpu| gpu.is_used())
+    }
+
+    pub fn uses_gpu(&self) -> bool {
+        self.used_gpus().next().is_some()
+    }
+
+    /// Whether the prompt has to be computed with weights from RAM.
+    pub fn streams_weights(&self) -> bool {
+        let in_ram = |layer: &crate::estimate::LayerPlace| layer.device == HOST || layer.moved_to == Some(HOST);
+        self.uses_gpu() && self.estimate.layers.iter().any(in_ram)
+    }
+
+    pub fn plan(&self, pins: &Settings) -> Option<Plan> {
+        self.fits().then(|| Plan {
+            pins: pins.clone(),
+            settings: self.settings.clone(),
+            estimate: self.estimate.clone(),
+            placement: self.placement(),
+        })
+    }
+
+    fn placement(&self) -> String {
+        let all = self.estimate.offloadable_layers;
+        let layers = self.settings.count("gpu_layers").unwrap_or(all).min(all);
+        let parted = self.estimate.layers.iter().filter(|it| it.device != HOST && it.moved_to == Some(HOST)).count();
+        let has_experts = self.settings.is_set("n_cpu_moe") || self.settings.is_on("cpu_moe");
+        let noun = |count| if count == 1 { "layer" } else { "layers" };
+        match parted {
+            _ if self.gpu_weights() == 0 => "every layer in RAM".to_owned(),
+            1.. if layers < all && has_experts => format!("{layers} GPU {} and experts in RAM", noun(layers)),
+            _ if layers < all => format!("{layers} GPU {}", noun(layers)),
+            0 => "every layer in VRAM".to_owned(),
+            _ => format!("{} of {parted} {} in RAM", if has_experts { "experts" } else { "part" }, noun(parted as u64)),
+        }
+    }
+}

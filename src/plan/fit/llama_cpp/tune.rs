@@ -1,0 +1,167 @@
+//! Slots, the micro-batch and the choice of GPUs. None of them changes what the model says, but each has a price, so
+//! each leaves its default only for a clear gain.
+
+use std::cmp::Reverse;
+
+use super::place::Moving;
+use super::{PLACEMENT, Search, Trial};
+use crate::estimate::Footprints;
+use crate::estimate::speed::Phase;
+use crate::loader::{CompanionRole, Settings};
+use crate::plan::Scenario;
+use crate::plan::fit::Goal;
+
+pub const LARGE_MICRO_BATCH: u64 = 2048;
+
+/// Taken one on top of the other, for as long as nothing fits.
+const LAST_RESORTS: [(&str, &str); 5] = [
+    ("micro_batch", "128"),
+    ("projector_offload", "off"),
+    ("draft_gpu_layers", "0"),
+    ("op_offload", "off"),
+    ("devices", "none"),
+];
+
+impl Search<'_> {
+    /// Everything that `pins` leave open.
+    pub(super) fn solve(&self, pins: &Settings) -> Option<Trial> {
+        let mut best = self.with_context(pins);
+        let mut base = pins.clone();
+        if best.as_ref().is_none_or(|best| self.could_gain_from_slots(pins, best))
+            && let Some(single) = self.adding(pins, "slots", "1")
+            && let Some(trial) = self.with_context(&single)
+            && best.as_ref().is_none_or(|best| self.is_better(&trial, best) || trial.missing() < best.missing())
+        {
+            (best, base) = (Some(trial), single);
+        }
+        let best = self.with_smaller_micro_batch(&base, best?);
+        if !best.fits() {
+            return Some(self.last_resort(base, best));
+        }
+        let best = self.on_fastest_gpus(pins, best);
+        Some(self.with_larger_micro_batch(pins, best))
+    }
+
+    /// Whether `trial` is worth a concession that `other` does without.
+    pub(super) fn is_better(&self, trial: &Trial, other: &Trial) -> bool {
+        if !trial.fits() || !other.fits() {
+            return trial.fits();
+        }
+        let (context, old_context) = (trial.estimate.context, other.estimate.context);
+        let (weights, old_weights) = (trial.gpu_weights(), other.gpu_weights());
+        let is_longer = context > old_context + old_context / 20;
+        let is_faster = weights > old_weights + old_weights / 100 || (trial.is_whole && !other.is_whole);
+        match self.options.goal {
+            Goal::Speed => is_faster || (is_longer && weights >= old_weights),
+            Goal::Context => is_longer || (is_faster && context >= old_context),
+        }
+    }
+
+    /// `None` where the setting is pinned, or is not the search's to change.
+    pub(super) fn adding(&self, pins: &Settings, id: &str, value: &str) -> Option<Settings> {
+        let workload = &self.scenario.workload;
+        let has = |role| workload.companions_in(role).next().is_some();
+        let applies = match id {
+            // An input to embed must fit in one micro-batch.
+            "micro_batch" => {
+                workload.model.network()?.is_causal && !pins.is_on("embeddings") && !pins.is_on("reranking")
+            }
+            "slots" => !pins.is_set("context_per_slot"),
+            "projector_offload" => has(CompanionRole::Projector),
+            "draft_gpu_layers" => has(CompanionRole::Draft),
+            // It would undo a pinned placement without changing a flag of it.
+            "devices" => !PLACEMENT.iter().any(|id| pins.is_set(id)),
+            _ => true,
+        };
+        let mut settings = (applies && !pins.is_set(id)).then(|| pins.clone())?;
+        settings.set_typed(id, value).ok().map(|()| settings)
+    }
+
+    /// Windows and recurrent state are kept for each slot.
+    fn could_gain_from_slots(&self, pins: &Settings, best: &Trial) -> bool {
+        let network = self.scenario.workload.model.network();
+        let is_cramped = !best.is_whole || self.open_context(pins).is_some_and(|it| best.estimate.context < it.longest);
+        !best.fits() || (is_cramped && network.is_some_and(|it| it.has_window() || it.has_recurrent_layers()))
+    }
+
+    /// Slower prompts are a fair price for having no weights in RAM at all.
+    fn with_smaller_micro_batch(&self, base: &Settings, best: Trial) -> Trial {
+        let smaller = self.adding(base, "micro_batch", "256").filter(|_| !best.fits_whole());
+        let is_enough = |pins: &Settings| {
+            let pins = pins.with_count("context", best.estimate.pinned.count("context").unwrap_or(1));
+            self.place(&pins, if best.fits() { Moving::BetweenGpus } else { Moving::ToRam }).filter(Trial::fits)
+        };
+        smaller.and_then(|pins| is_enough(&pins)).unwrap_or(best)
+    }
+
+    fn last_resort(&self, mut pins: Settings, mut nearest: Trial) -> Trial {
+        let order = self.largest_first(&pins);
+        for (id, value) in order.iter().map(|order| ("devices", order.as_str())).chain(LAST_RESORTS) {
+            let Some(leaner) = self.adding(&pins, id, value) else { continue };
+            match self.with_context(&leaner) {
+                Some(trial) if trial.fits() => return trial,
+                Some(trial) if trial.missing() < nearest.missing() => nearest = trial,
+                _ => {}
+            }
+            if id != "devices" {
+                pins = leaner;
+            }
+        }
+        nearest
+    }
+
+    /// The first GPU computes prompts for the weights in RAM, and a small one may lack the room.
+    fn largest_first(&self, pins: &Settings) -> Option<String> {
+        let Scenario { workload, machine, .. } = self.scenario;
+        let mut gpus = Footprints::new(workload, pins, machine)?.gpus();
+        let first = *gpus.first()?;
+        gpus.sort_by_key(|gpu| Reverse(machine.free_memory_of(&machine.gpus[gpu - 1])));
+        (gpus[0] != first).then(|| self.runtime_names(pins, &gpus).join(","))
+    }
+
+    /// Layers run one after the other, so a slow GPU that is not needed only holds the others up.
+    fn on_fastest_gpus(&self, pins: &Settings, mut best: Trial) -> Trial {
+        let gpus = &self.scenario.machine.gpus;
+        let is_open = !pins.is_set("tensor_split") && pins.text("split_mode") == Some("layer");
+        if gpus.len() < 2 || !is_open || !best.is_whole || rate(&best, Phase::Generation).is_none() {
+            return best;
+        }
+        let bandwidth = |device: &usize| gpus[device - 1].performance.bandwidth.unwrap_or(0.0);
+        let mut slowest_first: Vec<usize> = (1..=gpus.len()).collect();
+        slowest_first.sort_by(|a, b| bandwidth(a).total_cmp(&bandwidth(b)));
+        let mut unsplit = best.settings.clone();
+        for id in ["tensor_split", "override_tensor"].into_iter().filter(|id| !pins.is_set(id)) {
+            unsplit.set(id, None);
+        }
+        let Some(start) = self.estimate(unsplit) else { return best };
+        for idle in 1..gpus.len() {
+            match self.refine(start.clone(), Moving::BetweenGpus, &slowest_first[..idle]).filter(Trial::fits) {
+                Some(trial) if is_faster(&trial, &best, Phase::Generation) == Some(true) => best = trial,
+                Some(_) => {}
+                None => break,
+            }
+        }
+        best
+    }
+
+    /// Weights in RAM cross the bus once for each micro-batch. Memory that nothing else needs buys a larger one.
+    fn with_larger_micro_batch(&self, pins: &Settings, best: Trial) -> Trial {
+        if !best.is_whole || !best.streams_weights() || self.adding(pins, "micro_batch", "512").is_none() {
+            return best;
+        }
+        let sizes = [LARGE_MICRO_BATCH, LARGE_MICRO_BATCH / 2].into_iter();
+        let sizes = sizes.filter(|&size| best.settings.count("batch").is_some_and(|batch| size <= batch));
+        let mut trials = sizes.filter_map(|size| self.estimate(best.settings.with_count("micro_batch", size)));
+        let found = trials.find(|trial| trial.fits() && is_faster(trial, &best, Phase::Prompt) != Some(false));
+        found.unwrap_or(best)
+    }
+}
+
+fn rate(trial: &Trial, phase: Phase) -> Option<f64> {
+    trial.estimate.activity.rate(phase, 0).map(|rate| rate.typical)
+}
+
+/// `None` where a device's speed is unknown.
+pub fn is_faster(trial: &Trial, other: &Trial, phase: Phase) -> Option<bool> {
+    Some(rate(trial, phase)? > 1.03 * rate(other, phase)?)
+}

@@ -1,0 +1,148 @@
+//! What a search finds, whichever loader it is for.
+
+use serde::Serialize;
+
+use crate::estimate::speed::Phase;
+use crate::estimate::{Estimate, HOST};
+use crate::loader::Settings;
+use crate::open::Listing;
+use crate::units::{format_size, format_speed, format_tokens, sum};
+
+#[derive(Clone, Debug)]
+pub struct Fit {
+    /// Or what the nearest attempt lacks, which is never nothing.
+    pub plan: Result<Plan, Vec<Shortage>>,
+    /// Steps that the search does not take unasked.
+    pub alternatives: Vec<Alternative>,
+    /// Why the plan is as it is, as whole sentences.
+    pub notes: Vec<String>,
+}
+
+/// Settings that have been estimated, and fit.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The part of `settings` that the search was given.
+    pub pins: Settings,
+    pub settings: Settings,
+    pub estimate: Estimate,
+    /// Where the weights are, such as "experts of 20 layers in RAM".
+    pub placement: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Shortage {
+    pub device: String,
+    pub bytes: u64,
+    /// What the device must keep free, which `bytes` allows for.
+    pub margin: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Alternative {
+    /// Such as "q8_0 cache".
+    pub label: String,
+    /// What it gains and costs, as a phrase.
+    pub gain: String,
+    pub offer: Offer,
+}
+
+#[derive(Clone, Debug)]
+pub enum Offer {
+    Settings(Box<Plan>),
+    /// Another quant, of at most about this size.
+    SmallerFile {
+        bytes: u64,
+    },
+}
+
+impl Fit {
+    /// What is missing, where nothing fits.
+    pub fn shortage_sentence(&self) -> Option<String> {
+        let lacks: Vec<_> = self.plan.as_ref().err()?.iter().map(Shortage::words).collect();
+        Some(format!("Nothing fits with the settings that are pinned: at best, {}.", lacks.join(" and ")))
+    }
+
+    /// What is missing, and what would help.
+    pub fn failure(&self) -> String {
+        let offers = self.alternatives.iter().map(|alternative| format!("Try {}.", alternative.words()));
+        let last_hope = self.alternatives.is_empty().then(|| "Choose a smaller model, or add memory.".to_owned());
+        self.shortage_sentence().into_iter().chain(offers).chain(last_hope).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Names the largest of the listing's quants that is small enough.
+    pub fn name_quant(&mut self, listing: &Listing) {
+        for alternative in &mut self.alternatives {
+            let Offer::SmallerFile { bytes } = alternative.offer else { continue };
+            let small = listing.quants.iter().filter(|quant| (1..=bytes).contains(&quant.bytes));
+            if let Some((size, label)) = small.filter_map(|quant| Some((quant.bytes, quant.label()?))).max() {
+                alternative.label = format!("the {label} quant ({})", format_size(size));
+            }
+        }
+    }
+}
+
+impl Shortage {
+    fn words(&self) -> String {
+        let lack = format!("{} lacks {}", self.device, format_size(self.bytes));
+        if self.margin == 0 { lack } else { format!("{lack} (with its margin of {})", format_size(self.margin)) }
+    }
+}
+
+impl Alternative {
+    pub fn plan(&self) -> Option<&Plan> {
+        match &self.offer {
+            Offer::Settings(plan) => Some(plan),
+            Offer::SmallerFile { .. } => None,
+        }
+    }
+
+    pub fn words(&self) -> String {
+        format!("{}: {}", self.label, self.gain)
+    }
+}
+
+impl Plan {
+    pub fn gpu_weights(&self) -> u64 {
+        gpu_weights(&self.estimate)
+    }
+
+    /// Such as "32k context, every layer on the GPU".
+    pub fn summary(&self) -> String {
+        format!("{} context, {}", format_tokens(self.estimate.context), self.placement)
+    }
+
+    /// What differs from `other`, or from having no plan at all, beyond what `label` says.
+    pub(super) fn against(&self, other: Option<&Self>, label: &str) -> String {
+        let context = format!("{} context", format_tokens(self.estimate.context));
+        let Some(other) = other else {
+            let unsaid: Vec<_> = [&*context, &*self.placement].into_iter().filter(|it| !label.contains(it)).collect();
+            return if unsaid.is_empty() { "fits".to_owned() } else { format!("fits, with {}", unsaid.join(" and ")) };
+        };
+        let mut parts = Vec::new();
+        if self.estimate.context != other.estimate.context {
+            let old = format_tokens(other.estimate.context);
+            parts.push(if label.contains(&context) {
+                format!("instead of {old}")
+            } else {
+                format!("{context} instead of {old}")
+            });
+        }
+        let (weights, old_weights) = (self.gpu_weights(), other.gpu_weights());
+        if weights != old_weights {
+            let way = if weights > old_weights { "more" } else { "less" };
+            parts.push(format!("{} {way} of the weights in VRAM", format_size(weights.abs_diff(old_weights))));
+        }
+        for (phase, name) in [(Phase::Generation, "generates"), (Phase::Prompt, "reads prompts")] {
+            let rate = |plan: &Self| plan.estimate.activity.rate(phase, 0).map(|rate| rate.typical);
+            if let Some((new, old)) = rate(self).zip(rate(other)).filter(|(new, old)| (new / old - 1.0).abs() > 0.02) {
+                parts.push(format!("{name} at {} tokens/s instead of {}", format_speed(new), format_speed(old)));
+            }
+        }
+        parts.join(", ")
+    }
+}
+
+/// Of the model itself, without its companions.
+pub(super) fn gpu_weights(estimate: &Estimate) -> u64 {
+    estimate.components.first().map_or(0, |model| sum(model.by_device[HOST + 1..].iter().map(|it| it.weights)))
+}
