@@ -103,6 +103,14 @@ impl Palette {
         if index == HOST { self.host } else { self.gpus[(index - 1) % self.gpus.len()] }
     }
 
+    /// For what fits, from 0 for the slowest to 1 for the fastest. `None` is an unknown speed.
+    pub fn pace(&self, pace: Option<f32>) -> Color32 {
+        match pace {
+            Some(pace) => self.card.lerp_to_gamma(self.good, 0.22 + 0.73 * pace.clamp(0.0, 1.0)),
+            None => self.card.lerp_to_gamma(self.good.lerp_to_gamma(self.weights, 0.6), 0.45),
+        }
+    }
+
     /// A background that only hints at `colour`.
     pub fn tint(&self, colour: Color32) -> Color32 {
         self.card.lerp_to_gamma(colour, 0.11)

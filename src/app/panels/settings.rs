@@ -1,8 +1,10 @@
 //! The loader's settings, drawn from its table.
 
-use egui::{Checkbox, CollapsingHeader, Slider, SliderClamping, Stroke, Ui};
+use egui::{Button, Checkbox, CollapsingHeader, Slider, SliderClamping, Stroke, Ui};
 
+use crate::app::charts::slider_mark_ui;
 use crate::app::kit::{self, Field, Icon};
+use crate::app::marks::Mark;
 use crate::app::state::State;
 use crate::app::theme;
 use crate::loader::{Group, Kind, Loader, Setting, SettingValue, Settings};
@@ -39,12 +41,18 @@ pub(super) fn group_ui(ui: &mut Ui, state: &mut State, group: Group) {
         if answer.scenario.workload.is_affected_by(setting, settings, machine) {
             let scale = answer.scales.iter().find(|scale| scale.axis.setting().id == setting.id);
             let id = ui.make_persistent_id(&setting.id);
-            ui.scope_builder(egui::UiBuilder::new().scope_id(id), |ui| setting_ui(ui, setting, scale, settings));
+            let mark = scale.and_then(|scale| answer.marks.follow(ui.ctx(), &answer.scenario, scale));
+            let contents = |ui: &mut Ui| setting_ui(ui, setting, scale, mark.as_ref(), settings);
+            ui.scope_builder(egui::UiBuilder::new().scope_id(id), contents);
         }
+    }
+    // The marks follow the answer, which catches up only after this panel.
+    if state.is_behind() {
+        ui.ctx().request_repaint();
     }
 }
 
-fn setting_ui(ui: &mut Ui, setting: &Setting, scale: Option<&Scale>, settings: &mut Settings) {
+fn setting_ui(ui: &mut Ui, setting: &Setting, scale: Option<&Scale>, mark: Option<&Mark<'_>>, settings: &mut Settings) {
     let help = format!("{}\n\n{}", setting.help, setting.flags.join(", "));
     let error = kit::row(ui, &setting.label, &help, |ui| {
         let control = ui.scope(|ui| control_ui(ui, setting, scale, settings));
@@ -54,10 +62,13 @@ fn setting_ui(ui: &mut Ui, setting: &Setting, scale: Option<&Scale>, settings: &
         {
             settings.set(&setting.id, None);
         }
+        if let Some(mark) = mark {
+            limit_ui(ui, mark, settings);
+        }
         control.inner
     });
     if let Some(scale) = scale {
-        slider_ui(ui, scale, settings);
+        slider_ui(ui, scale, mark, settings);
     }
     kit::inline_error(ui, error);
 }
@@ -110,7 +121,23 @@ fn switch_ui(ui: &mut Ui, setting: &Setting, default: bool, settings: &mut Setti
     }
 }
 
-fn slider_ui(ui: &mut Ui, scale: &Scale, settings: &mut Settings) {
+/// The end of fitting that is nearest to the slider, as a button that moves it there.
+fn limit_ui(ui: &mut Ui, mark: &Mark<'_>, settings: &mut Settings) {
+    let (line, scale) = (mark.line, &mark.line.scale);
+    let Some(end) = line.ends().into_iter().min_by_key(|end| end.abs_diff(scale.value(settings))) else { return };
+    let is_most = end < scale.last() && line.fitting().iter().any(|&(_, last)| last == end);
+    let (label, value) = (&scale.axis.setting().label, scale.axis.format(end));
+    let text = kit::note(&format!("{} {value}", if is_most { "max" } else { "min" })).color(theme::palette(ui).accent);
+    let response = ui.add_enabled(mark.is_current, Button::new(text).frame(false));
+    let name = format!("Set {label} to {value}");
+    response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, mark.is_current, &name));
+    kit::focus_ring(ui, &response);
+    if response.on_hover_text(format!("It {}, with the other settings as they are. {name}.", line.words())).clicked() {
+        scale.apply(end, settings);
+    }
+}
+
+fn slider_ui(ui: &mut Ui, scale: &Scale, mark: Option<&Mark<'_>>, settings: &mut Settings) {
     let palette = theme::palette(ui);
     ui.add_space(-4.0);
     ui.spacing_mut().slider_width = ui.available_width();
@@ -128,6 +155,9 @@ fn slider_ui(ui: &mut Ui, scale: &Scale, settings: &mut Settings) {
         .smart_aim(false)
         .show_value(false);
     let response = ui.name_inputs(&scale.axis.setting().label, |ui| ui.add(slider));
+    if let Some(mark) = mark {
+        slider_mark_ui(ui, response.rect, mark);
+    }
     if value != current {
         let by_pointer = response.interact_pointer_pos().is_some();
         let stop = if by_pointer { scale.nearest(scale.axis.position(value)) } else { scale.step(current, value) };

@@ -6,6 +6,7 @@ use super::check::CheckTab;
 use super::memory::MemoryTab;
 use super::model::ModelTab;
 use super::quants::QuantsTab;
+use super::space::{CompareTab, MapTab, RankingTab};
 use super::speed::SpeedTab;
 use super::tensors::TensorsTab;
 use crate::app::quants::Quants;
@@ -18,23 +19,34 @@ use crate::text::printable;
 
 /// In a window with less room than this, the page scrolls.
 const LEAST_HEIGHT: f32 = 160.0;
+const TITLE_GAP: f32 = 2.0;
+/// On each side of a title. Where even the least does not leave room for all, the row wraps.
+const LEAST_PADDING: f32 = 5.0;
+const MOST_PADDING: f32 = 12.0;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Tab {
     Quants,
     #[default]
     Memory,
+    Map,
     Speed,
+    Compare,
+    Ranking,
     Model,
     Tensors,
     Assumptions,
     Check,
 }
 
-const TABS: [(Tab, &str); 7] = [
+/// A new tab takes a line here, and an arm at the end of [`Tabs::ui`].
+const TABS: &[(Tab, &str)] = &[
     (Tab::Quants, "Quants"),
     (Tab::Memory, "Memory"),
+    (Tab::Map, "Fit map"),
     (Tab::Speed, "Speed"),
+    (Tab::Compare, "Compare"),
+    (Tab::Ranking, "What runs this?"),
     (Tab::Model, "Model"),
     (Tab::Tensors, "Tensors"),
     (Tab::Assumptions, "Assumptions"),
@@ -46,7 +58,10 @@ pub struct Tabs {
     chosen: Tab,
     quants: QuantsTab,
     memory: MemoryTab,
+    map: MapTab,
     speed: SpeedTab,
+    compare: CompareTab,
+    ranking: RankingTab,
     model: ModelTab,
     tensors: TensorsTab,
     check: CheckTab,
@@ -55,8 +70,14 @@ pub struct Tabs {
 impl Tabs {
     /// Drops all that was worked out for the last model, and cancels the work still under way.
     pub fn forget_model(&mut self) {
-        let quants = std::mem::take(&mut self.quants);
-        *self = Self { chosen: self.chosen, quants, check: self.check.for_next_model(), ..Self::default() };
+        *self = Self {
+            chosen: self.chosen,
+            quants: std::mem::take(&mut self.quants),
+            compare: std::mem::take(&mut self.compare),
+            ranking: self.ranking.for_next_model(),
+            check: self.check.for_next_model(),
+            ..Self::default()
+        };
     }
 
     pub fn show_quants(&mut self) {
@@ -84,24 +105,48 @@ impl Tabs {
             _ => answer.estimate.is_some(),
         };
         let shown = [self.chosen, Tab::Memory].into_iter().find(|tab| is_offered(*tab)).unwrap_or(Tab::Model);
-        ui.horizontal(|ui| {
-            for (tab, title) in TABS.into_iter().filter(|(tab, _)| is_offered(*tab)) {
-                if tab_ui(ui, title, tab == shown) {
-                    self.chosen = tab;
-                }
-            }
-        });
+        let offered: Vec<_> = TABS.iter().copied().filter(|(tab, _)| is_offered(*tab)).collect();
+        self.chosen = row_ui(ui, &offered, shown).unwrap_or(self.chosen);
         let height = (height - (ui.cursor().top() - top) - 2.0 * f32::from(kit::CARD_PADDING) - 1.0).max(LEAST_HEIGHT);
         kit::card(ui, |ui| match shown {
             Tab::Quants => quants.into_iter().for_each(|quants| self.quants.ui(ui, quants, answer)),
             Tab::Memory => self.memory.ui(ui, answer, settings, height),
+            Tab::Map => self.map.ui(ui, answer, settings, height),
             Tab::Speed => self.speed.ui(ui, answer, settings, machine, height),
+            Tab::Compare => self.compare.ui(ui, answer, settings, machine),
+            Tab::Ranking => {
+                if self.ranking.ui(ui, answer, settings, machine, height) {
+                    self.compare.pin_unless_taken(answer);
+                }
+            }
             Tab::Model => self.model.ui(ui, answer.model()),
             Tab::Tensors => self.tensors.ui(ui, answer, height),
             Tab::Assumptions => assumptions_ui(ui, answer),
             Tab::Check => self.check.ui(ui, answer, settings),
         });
     }
+}
+
+/// Returns the tab that was clicked.
+fn row_ui(ui: &mut Ui, tabs: &[(Tab, &str)], shown: Tab) -> Option<Tab> {
+    let width = |title: &str| {
+        let font = theme::semibold(theme::BODY_SIZE);
+        ui.painter().layout_no_wrap(title.to_owned(), font, egui::Color32::PLACEHOLDER).size().x + TITLE_GAP
+    };
+    let room = ui.available_width() - tabs.iter().map(|(_, title)| width(title)).sum::<f32>();
+    let padding = (room / (2 * tabs.len()) as f32).floor().clamp(LEAST_PADDING, MOST_PADDING);
+    let mut clicked = None;
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing = egui::Vec2::splat(TITLE_GAP);
+        ui.spacing_mut().button_padding.x = padding;
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        for &(tab, title) in tabs {
+            if tab_ui(ui, title, tab == shown) {
+                clicked = Some(tab);
+            }
+        }
+    });
+    clicked
 }
 
 fn tab_ui(ui: &mut Ui, title: &str, is_shown: bool) -> bool {
