@@ -9,6 +9,7 @@ mod launch;
 mod marks;
 mod opener;
 mod panels;
+mod pasted;
 mod quants;
 mod start;
 mod state;
@@ -88,11 +89,17 @@ impl App {
             self.installed.is_shown = false;
             let models = std::mem::take(&mut opened.models);
             self.arrivals.receive(ctx, &mut self.state, models, &opened);
+            let is_command = opened.pasted.is_some();
+            if let Some(pasted) = opened.pasted {
+                pasted.apply(&mut self.state, &mut self.arrivals);
+            }
             let model = self.state.workload().map(|workload| Arc::clone(&workload.model));
             let new_model = model.filter(|model| !Arc::downgrade(model).ptr_eq(&self.shown));
             if let Some((listing, model)) = opened.listing.zip(new_model) {
                 self.quants = Some(Quants::start(ctx, listing, model, opened.reading));
-                self.tabs.show_quants();
+                if !is_command {
+                    self.tabs.show_quants();
+                }
             }
             if let Some(log) = opened.log {
                 self.tabs.show_log(log);
@@ -168,16 +175,16 @@ impl eframe::App for App {
         let from_side = side.frame(Frame::NONE.fill(palette.panel)).show(ui, |ui| self.inputs_ui(ui)).inner;
         self.state.refresh();
 
-        if let Some(answer) = &self.state.answer {
-            Panel::bottom("command").frame(bar).show(ui, |ui| self.command_bar.ui(ui, answer));
-        }
+        let answer = self.state.answer.as_ref();
+        let from_bottom = Panel::bottom("command").frame(bar).show(ui, |ui| self.command_bar.ui(ui, answer)).inner;
         let centre = CentralPanel::default().frame(Frame::NONE.fill(palette.canvas));
         let from_centre = centre.show(ui, |ui| self.results_ui(ui)).inner;
         if self.state.is_behind() {
             ui.ctx().request_repaint();
         }
 
-        for request in [from_top, from_side, from_centre, panels::drop_target_ui(ui)].into_iter().flatten() {
+        for request in [from_top, from_side, from_bottom, from_centre, panels::drop_target_ui(ui)].into_iter().flatten()
+        {
             self.opener.handle(ui.ctx(), request);
         }
     }

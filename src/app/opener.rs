@@ -4,10 +4,12 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use super::pasted::Pasted;
 use super::worker::Job;
 use crate::cancel::Cancel;
 use crate::format::gguf::GgufError;
 use crate::loader::load_log::{LoadLog, LogError};
+use crate::loader::{ImportedCommand, import_command};
 use crate::model::Model;
 use crate::open::{self, Listing, OpenError, Remote, Source};
 use crate::source::{Hub, Progress, Reading, Token};
@@ -18,6 +20,8 @@ pub const QUICKEST_CANCEL: Duration = Duration::from_millis(400);
 pub enum Request {
     Open(Vec<Source>),
     Accompany(Source),
+    /// A pasted command.
+    Import(String),
     Pick(Purpose),
     /// The last sources again, from now on with this token if one is given.
     Retry(Option<Token>),
@@ -42,8 +46,9 @@ pub struct Opened {
     pub listing: Option<Listing>,
     /// For further reads from the same place.
     pub reading: Reading,
+    pub pasted: Option<Pasted>,
     /// The first, where several files fail.
-    error: Option<Failure>,
+    pub(super) error: Option<Failure>,
 }
 
 #[derive(Clone)]
@@ -60,6 +65,12 @@ pub enum Remedy {
     Token,
 }
 
+#[derive(Clone)]
+enum Task {
+    Files(Vec<Source>, Purpose),
+    Command(ImportedCommand),
+}
+
 enum Picked {
     Files(Vec<PathBuf>, Purpose),
     Nothing,
@@ -71,7 +82,7 @@ pub struct Opener {
     reading: Option<Job<Opened>>,
     picking: Option<Job<Picked>>,
     error: Option<Failure>,
-    last: (Vec<Source>, Purpose),
+    last: Option<Task>,
     /// That of the latest read. Its token and its connections serve the next one too.
     pub shared: Reading,
 }
@@ -86,11 +97,17 @@ impl Opener {
     pub fn handle(&mut self, ctx: &egui::Context, request: Request) {
         self.error = None;
         match request {
-            Request::Open(sources) => self.read(ctx, sources, Purpose::Open),
-            Request::Accompany(source) => self.read(ctx, vec![source], Purpose::Accompany),
+            Request::Open(sources) => self.read(ctx, Task::Files(sources, Purpose::Open)),
+            Request::Accompany(source) => self.read(ctx, Task::Files(vec![source], Purpose::Accompany)),
+            Request::Import(text) => match import_command(&text) {
+                Ok(command) => self.read(ctx, Task::Command(command)),
+                Err(error) => self.error = Some(Failure::of(error)),
+            },
             Request::Retry(token) => {
                 self.shared.token = token.or(self.shared.token.take());
-                self.read(ctx, self.last.0.clone(), self.last.1);
+                if let Some(task) = self.last.take() {
+                    self.read(ctx, task);
+                }
             }
             Request::Pick(purpose) if self.picking.is_none() => {
                 self.picking = Some(Job::start(ctx, move |_| pick(purpose)));
@@ -101,13 +118,12 @@ impl Opener {
         ctx.request_repaint();
     }
 
-    fn read(&mut self, ctx: &egui::Context, sources: Vec<Source>, purpose: Purpose) {
-        self.last = (sources.clone(), purpose);
+    fn read(&mut self, ctx: &egui::Context, task: Task) {
+        self.last = Some(task.clone());
         self.shared.progress = Progress::default();
         let shared = self.shared.clone();
-        self.reading = Some(Job::start(ctx, move |cancel| {
-            read_all(&sources, purpose, &Reading { cancel: cancel.clone(), ..shared })
-        }));
+        self.reading =
+            Some(Job::start(ctx, move |cancel| read_all(task, &Reading { cancel: cancel.clone(), ..shared })));
     }
 
     /// What has just been read, if anything.
@@ -116,7 +132,7 @@ impl Opener {
             self.picking = None;
             match picked {
                 Ok(Picked::Files(paths, purpose)) => {
-                    self.read(ctx, paths.into_iter().map(Source::Path).collect(), purpose);
+                    self.read(ctx, Task::Files(paths.into_iter().map(Source::Path).collect(), purpose));
                 }
                 Ok(Picked::Nothing) => {}
                 Ok(Picked::NoPicker) | Err(_) => {
@@ -145,7 +161,7 @@ impl Failure {
         Self { message: message.to_string(), remedy: Remedy::None }
     }
 
-    fn opening(source: &Source, error: &OpenError) -> Self {
+    pub(super) fn opening(source: &Source, error: &OpenError) -> Self {
         let takes_typed_token = match source {
             Source::Remote(Remote::File { repository, .. } | Remote::Folder { repository, .. }) => {
                 repository.hub == Hub::HuggingFace
@@ -161,10 +177,20 @@ impl Failure {
     }
 }
 
-fn read_all(sources: &[Source], purpose: Purpose, reading: &Reading) -> Opened {
+fn read_all(task: Task, reading: &Reading) -> Opened {
     // Not `reading` itself, which is cancelled when this job ends.
     let further = Reading { cancel: Cancel::default(), progress: Progress::default(), ..reading.clone() };
-    let mut opened = Opened { purpose, reading: further, ..Opened::default() };
+    let mut opened = Opened { reading: further, ..Opened::default() };
+    let sources = match task {
+        Task::Files(sources, purpose) => {
+            opened.purpose = purpose;
+            sources
+        }
+        Task::Command(command) => {
+            opened.read_command(command, reading);
+            return opened;
+        }
+    };
     for source in sources.iter().take_while(|_| !reading.cancel.is_requested()) {
         if let Err(error) = opened.read(source, reading) {
             opened.error.get_or_insert(error);

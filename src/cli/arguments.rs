@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::machine::Hardware;
+use super::output::Output;
 use crate::units::parse_count;
 
 /// See whether a local model fits in RAM and VRAM, from its header alone.
@@ -32,8 +33,10 @@ pub enum Command {
         #[command(flatten)]
         question: Question,
         /// A llama.cpp load log, whose figures are shown beside the estimate
-        #[arg(long, value_name = "FILE")]
+        #[arg(long, value_name = "FILE", conflicts_with = "markdown")]
         log: Option<PathBuf>,
+        #[command(flatten)]
+        output: Output,
     },
     /// Keep the settings given, and solve the rest
     Fit(super::fit::Options),

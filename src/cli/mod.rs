@@ -6,6 +6,7 @@ mod devices;
 mod fit;
 mod machine;
 mod models;
+mod output;
 mod scenario;
 
 use std::fmt::Display;
@@ -15,12 +16,13 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Command, Question};
 use clap::Parser;
+use output::Output;
 use scenario::Setup;
 
 use crate::loader::load_log::LoadLog;
 use crate::open::{self, Source};
 use crate::plan;
-use crate::report::{json, tables};
+use crate::report::{json, markdown, tables};
 use crate::text::printable;
 
 /// Opens the window, on a source if one is given, or says why it cannot.
@@ -51,14 +53,14 @@ fn answer(command: Command) -> Result<String, Failure> {
             Ok(if json { format!("{:#}", json::inspect(&model)) } else { tables::inspect(&model) })
         }
         Command::Models(options) => models::answer(&options),
-        Command::Estimate { question, log } => estimate(&question, log.as_deref()),
+        Command::Estimate { question, log, output } => estimate(&question, log.as_deref(), &output),
         Command::Fit(options) => fit::answer(&options),
         Command::Devices(options) => devices::answer(&options),
         Command::Compare(question) => compare::answer(&question),
     }
 }
 
-fn estimate(question: &Question, log: Option<&Path>) -> Result<String, Failure> {
+fn estimate(question: &Question, log: Option<&Path>, output: &Output) -> Result<String, Failure> {
     let setup = Setup::new(question)?;
     let scenario = setup.scenario(open::open(&Source::from_typed(&question.source))?)?;
     let mut estimate = scenario.estimate()?;
@@ -68,11 +70,21 @@ fn estimate(question: &Question, log: Option<&Path>) -> Result<String, Failure> 
     if question.json {
         return Ok(format!(
             "{:#}",
-            json::estimate(&scenario.workload, &estimate, question.tokens, comparison.as_ref())
+            json::estimate_in(output.shell, &scenario.workload, &estimate, question.tokens, comparison.as_ref())
         ));
     }
+    if output.markdown {
+        return Ok(markdown::estimate(output.shell, &scenario.workload, &estimate, question.tokens));
+    }
     let advice = (!estimate.fits()).then(|| plan::advise(&scenario, &estimate, &plan::Cancel::default())).flatten();
-    Ok(tables::estimate(&scenario.workload, &estimate, question.tokens, advice.as_ref(), comparison.as_ref()))
+    Ok(tables::estimate_in(
+        output.shell,
+        &scenario.workload,
+        &estimate,
+        question.tokens,
+        advice.as_ref(),
+        comparison.as_ref(),
+    ))
 }
 
 struct Failure {

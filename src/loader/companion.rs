@@ -81,11 +81,15 @@ impl CompanionRole {
         if !self.is_listed() {
             return Some(vec![named(value)?]);
         }
-        let mut rows = csv::ReaderBuilder::new().has_headers(false).from_reader(value.as_bytes());
+        // A line break is part of a name here.
+        let mut rows = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .terminator(csv::Terminator::Any(0))
+            .from_reader(value.as_bytes());
         rows.records().next()?.ok()?.iter().map(named).collect()
     }
 
-    fn is_listed(self) -> bool {
+    pub(super) fn is_listed(self) -> bool {
         matches!(self, Self::Adapter | Self::ControlVector)
     }
 }

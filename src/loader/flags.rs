@@ -1,7 +1,5 @@
 //! A runtime's own flags to [`Settings`].
 
-use std::iter::Peekable;
-
 use super::{CompanionRole, Kind, Loader, NamedCompanion, Setting, SettingError, SettingValue, Settings};
 use crate::warning::Warning;
 
@@ -33,42 +31,78 @@ pub struct ParsedFlags {
 }
 
 pub fn parse_flags(loader: &'static Loader, args: &[String]) -> Result<ParsedFlags, FlagError> {
-    if args.len() > MAX_ARGUMENTS {
-        return Err(FlagError::TooMany);
-    }
-    let words = args.iter().flat_map(|arg| match arg.split_once('=') {
-        Some((flag, value)) if flag.starts_with("--") && !flag.contains(' ') => vec![flag, value],
-        _ => vec![arg.as_str()],
-    });
-    let mut parser = Parser { loader, words: words.peekable(), parsed: ParsedFlags::default() };
-    while let Some(word) = parser.words.next() {
-        parser.take_flag(word.trim())?;
+    let mut parser = Parser { loader, words: Words::new(args)?, parsed: ParsedFlags::default() };
+    while let Some(flag) = parser.words.flag() {
+        parser.take_flag(flag)?;
     }
     Ok(parser.parsed)
 }
 
-struct Parser<I: Iterator> {
+/// Arguments, read as flags and their values.
+pub(super) struct Words<'a> {
+    rest: &'a [String],
+    /// The value of a flag that was written `--flag=value`.
+    attached: Option<&'a str>,
+}
+
+impl<'a> Words<'a> {
+    pub fn new(args: &'a [String]) -> Result<Self, FlagError> {
+        if args.len() > MAX_ARGUMENTS { Err(FlagError::TooMany) } else { Ok(Self { rest: args, attached: None }) }
+    }
+
+    pub fn flag(&mut self) -> Option<String> {
+        let mut word = self.value_if(|_| true)?.trim();
+        if !word.starts_with("--") {
+            return Some(word.to_owned());
+        }
+        if let Some((flag, value)) = word.split_once('=').filter(|(flag, _)| !flag.contains(' ')) {
+            (word, self.attached) = (flag, Some(value));
+        }
+        // llama.cpp reads underscores in long flags as hyphens.
+        Some(word.replace('_', "-"))
+    }
+
+    pub fn value_if(&mut self, is_value: impl Fn(&str) -> bool) -> Option<&'a str> {
+        self.attached.take().or_else(|| {
+            let (word, rest) = self.rest.split_first().filter(|(word, _)| is_value(word))?;
+            self.rest = rest;
+            Some(word)
+        })
+    }
+
+    pub fn values(&mut self, flag: &str, count: usize) -> Result<Vec<String>, FlagError> {
+        (0..count).map(|_| self.value(flag).map(str::to_owned)).collect()
+    }
+
+    fn value(&mut self, flag: &str) -> Result<&'a str, FlagError> {
+        self.value_if(|_| true).ok_or_else(|| FlagError::MissingValue(flag.to_owned()))
+    }
+}
+
+/// Whether a word belongs to the flag before it, where that may or may not take a value.
+pub(super) fn is_value(word: &str) -> bool {
+    !word.starts_with('-') || word.parse::<f64>().is_ok()
+}
+
+struct Parser<'a> {
     loader: &'static Loader,
-    words: Peekable<I>,
+    words: Words<'a>,
     parsed: ParsedFlags,
 }
 
-impl<'a, I: Iterator<Item = &'a str>> Parser<I> {
-    fn take_flag(&mut self, word: &str) -> Result<(), FlagError> {
-        // llama.cpp reads underscores in long flags as hyphens.
-        let flag = if word.starts_with("--") { word.replace('_', "-") } else { word.to_owned() };
-        if let Some(setting) = self.loader.settings.iter().find(|setting| setting.answers_to(&flag)) {
+impl Parser<'_> {
+    fn take_flag(&mut self, flag: String) -> Result<(), FlagError> {
+        if let Some(setting) = self.loader.setting_of(&flag) {
             let value = match setting.kind {
                 Kind::Switch { .. } => Some(SettingValue::Switch(setting.flags.contains(&flag))),
-                _ => setting.parse(self.value_of(&flag)?)?,
+                _ => setting.parse(self.words.value(&flag)?)?,
             };
             self.parsed.settings.take(setting, value);
         } else if let Some(value_count) = self.loader.passed_through.iter().position(|flags| flags.contains(&flag)) {
-            let values =
-                (0..value_count).map(|_| self.value_of(&flag).map(str::to_owned)).collect::<Result<Vec<_>, _>>()?;
+            let values = self.words.values(&flag, value_count)?;
             self.parsed.settings.passed_through.extend([flag].into_iter().chain(values));
         } else if let Some((role, is_scaled)) = CompanionRole::of_flag(&flag) {
-            let named = role.parse_files(self.value_of(&flag)?, is_scaled).ok_or(FlagError::Scale(flag))?;
+            let named = role.parse_files(self.words.value(&flag)?, is_scaled).ok_or(FlagError::Scale(flag))?;
             self.parsed.companions.extend(named);
         } else if let Some(replacement) = self.loader.retired.get(&flag) {
             let runtime = format!("{} {}", self.loader.name, self.loader.version);
@@ -81,7 +115,7 @@ impl<'a, I: Iterator<Item = &'a str>> Parser<I> {
 
     fn take_other(&mut self, flag: &str) -> Result<(), FlagError> {
         let warning = match flag {
-            "-fit" | "--fit" => match self.words.next_if(|word| !word.starts_with('-')) {
+            "-fit" | "--fit" => match self.words.value_if(is_value) {
                 Some("off" | "0" | "false" | "disabled") => return Ok(()),
                 _ => Warning::new(
                     "fit-ignored",
@@ -89,22 +123,21 @@ impl<'a, I: Iterator<Item = &'a str>> Parser<I> {
                 ),
             },
             "-hft" | "--hf-token" => {
-                self.value_of(flag)?;
+                self.words.value(flag)?;
                 Warning::new(
                     "token-dropped",
                     "The access token is left out of the command; set HF_TOKEN where you run it.",
                 )
             }
             _ if MODEL_FLAGS.contains(&flag) => {
-                self.value_of(flag)?;
+                self.words.value(flag)?;
                 Warning::new(
                     "model-flag-ignored",
                     format!("{flag} is ignored: the estimate is for the model given to willfit."),
                 )
             }
             _ => {
-                let is_value = |word: &&str| !word.starts_with('-') || word.parse::<f64>().is_ok();
-                let value = self.words.next_if(is_value);
+                let value = self.words.value_if(is_value);
                 self.parsed.settings.passed_through.extend([flag].into_iter().chain(value).map(str::to_owned));
                 let Loader { name, version, .. } = self.loader;
                 Warning::new(
@@ -118,9 +151,21 @@ impl<'a, I: Iterator<Item = &'a str>> Parser<I> {
         self.parsed.warnings.push(warning);
         Ok(())
     }
+}
 
-    fn value_of(&mut self, flag: &str) -> Result<&'a str, FlagError> {
-        self.words.next().ok_or_else(|| FlagError::MissingValue(flag.to_owned()))
+impl Loader {
+    pub(super) fn setting_of(&self, flag: &str) -> Option<&Setting> {
+        self.settings.iter().find(|setting| setting.answers_to(flag))
+    }
+
+    /// How many values follow a flag of this or an older build. `None` for an unknown one.
+    pub(super) fn value_count(&self, flag: &str) -> Option<usize> {
+        let listed = |lists: &[Vec<String>]| lists.iter().position(|flags| flags.iter().any(|known| known == flag));
+        let of_setting = self.setting_of(flag).map(|it| usize::from(!matches!(it.kind, Kind::Switch { .. })));
+        // A replacement that brings its own value stands for a switch.
+        let of_retired = self.retired.get(flag).map(|replacement| usize::from(!replacement.contains(' ')));
+        let names_file = MODEL_FLAGS.contains(&flag) || CompanionRole::of_flag(flag).is_some();
+        of_setting.or(of_retired).or(listed(&self.passed_through)).or(listed(&self.refused)).or(names_file.then_some(1))
     }
 }
 

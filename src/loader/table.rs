@@ -13,6 +13,10 @@ pub struct Loader {
     pub program: String,
     pub settings: Vec<Setting>,
     pub retired: BTreeMap<String, String>,
+    /// Flags that the program does not take and that nothing replaces, indexed like `passed_through`.
+    pub refused: Vec<Vec<String>>,
+    /// Those of flags that are not settings: the flag and, for a switch, its opposite.
+    pub variables: BTreeMap<String, Vec<String>>,
     /// Indexed by the number of values that a flag takes.
     pub passed_through: Vec<Vec<String>>,
 }
@@ -26,6 +30,8 @@ pub struct Setting {
     pub needs: Option<Needs>,
     /// The first is the one exported.
     pub flags: Vec<String>,
+    /// The environment variable that stands for the flag.
+    pub variable: Option<String>,
     pub kind: Kind,
     /// What it does and what it costs.
     pub help: String,

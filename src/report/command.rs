@@ -1,21 +1,42 @@
 //! The command that runs what was estimated.
 
 use crate::estimate::{Companion, Estimate, Workload};
-use crate::loader::{CompanionRole, Loader};
+use crate::loader::shell::Shell;
+use crate::loader::{CompanionRole, Loader, Settings};
+use crate::warning::Warning;
 
-/// The runtime's flags, without the model's path.
+/// The runtime's flags, without the model's path and without secrets.
 pub fn args(workload: &Workload, estimate: &Estimate) -> Vec<String> {
-    let mut args = estimate.pinned.to_args();
+    flags(workload, &estimate.pinned.without_secrets())
+}
+
+/// The whole line, quoted for this platform's shell.
+pub fn line(workload: &Workload, estimate: &Estimate) -> String {
+    line_in(Shell::default(), workload, &estimate.pinned)
+}
+
+/// The line for a report that others may read.
+pub fn shared_line(shell: Shell, workload: &Workload, estimate: &Estimate) -> String {
+    line_in(shell, workload, &estimate.pinned.without_secrets())
+}
+
+/// The estimate's warnings, and one more where a shared line differs from the real one.
+pub fn shared_warnings(estimate: &Estimate) -> Vec<Warning> {
+    let message = "Keys are hidden in this report. Before running its command, put yours back or in the file it names.";
+    let hides = estimate.pinned.without_secrets() != estimate.pinned;
+    estimate.warnings.iter().cloned().chain(hides.then(|| Warning::new("secret-hidden", message))).collect()
+}
+
+pub fn line_in(shell: Shell, workload: &Workload, settings: &Settings) -> String {
+    let start = [Loader::llama_cpp().program.clone()].into_iter().chain(model_args(workload));
+    shell.join(&start.chain(flags(workload, settings)).collect::<Vec<_>>())
+}
+
+fn flags(workload: &Workload, settings: &Settings) -> Vec<String> {
+    let mut args = settings.to_args();
     args.extend(workload.companions().iter().flat_map(Companion::to_args));
     args.extend(["--fit", "off"].map(str::to_owned));
     args
-}
-
-/// The whole line, quoted for a POSIX shell.
-pub fn line(workload: &Workload, estimate: &Estimate) -> String {
-    let start = [Loader::llama_cpp().program.clone()].into_iter().chain(model_args(workload));
-    let words: Vec<String> = start.chain(args(workload, estimate)).collect();
-    shlex::Quoter::new().allow_nul(true).join(words.iter().map(String::as_str)).unwrap_or_default()
 }
 
 /// The flags that name the model, or have the runtime fetch it.

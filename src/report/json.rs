@@ -6,6 +6,7 @@ use super::command;
 use crate::estimate::speed::{Rate, Speed};
 use crate::estimate::{Estimate, Workload};
 use crate::loader::Loader;
+use crate::loader::shell::Shell;
 use crate::model::Model;
 use crate::plan::Comparison;
 
@@ -29,9 +30,20 @@ pub fn inspect(model: &Model) -> Value {
 }
 
 pub fn estimate(workload: &Workload, estimate: &Estimate, depth: u64, log: Option<&Comparison>) -> Value {
+    estimate_in(Shell::default(), workload, estimate, depth, log)
+}
+
+pub fn estimate_in(
+    shell: Shell,
+    workload: &Workload,
+    estimate: &Estimate,
+    depth: u64,
+    log: Option<&Comparison>,
+) -> Value {
     let verdict = estimate.verdict();
     json!({
         "loader": Loader::llama_cpp().name,
+        "model": workload.model.name(),
         "fits": estimate.fits(),
         "outcome": verdict.outcome,
         "verdict": verdict.headline,
@@ -40,11 +52,11 @@ pub fn estimate(workload: &Workload, estimate: &Estimate, depth: u64, log: Optio
         "components": estimate.components,
         "speed": speed(&estimate.speed(depth)),
         "args": command::args(workload, estimate),
-        "command": command::line(workload, estimate),
+        "command": command::shared_line(shell, workload, estimate),
         "link": workload.model.origin.as_ref().map(|origin| &origin.link),
         "approximate": estimate.is_approximate(),
         "assumptions": estimate.assumptions,
-        "warnings": estimate.warnings,
+        "warnings": command::shared_warnings(estimate),
         "log": log,
     })
 }

@@ -5,5 +5,6 @@ pub mod devices;
 pub mod fit;
 pub mod installed;
 pub mod json;
+pub mod markdown;
 pub mod quants;
 pub mod tables;

@@ -4,11 +4,15 @@ use comfy_table::{CellAlignment, Table, presets};
 
 use super::command;
 use crate::estimate::{DeviceUse, Estimate, Workload};
+use crate::loader::shell::Shell;
 use crate::model::Model;
 use crate::plan::{Advice, ComparedDevice, Comparison};
 use crate::text::printable;
 use crate::units::format_size;
 use crate::warning::Warning;
+
+pub(super) const DEVICE_COLUMNS: [&str; 8] =
+    ["Device", "Weights", "Cache", "Compute", "Overhead", "Total", "Capacity", "Spare"];
 
 pub fn inspect(model: &Model) -> String {
     let facts = model.facts().into_iter().map(|(label, value)| (label.to_owned(), value));
@@ -23,6 +27,17 @@ pub fn estimate(
     advice: Option<&Advice>,
     log: Option<&Comparison>,
 ) -> String {
+    estimate_in(Shell::default(), workload, estimate, depth, advice, log)
+}
+
+pub fn estimate_in(
+    shell: Shell,
+    workload: &Workload,
+    estimate: &Estimate,
+    depth: u64,
+    advice: Option<&Advice>,
+    log: Option<&Comparison>,
+) -> String {
     let model = &workload.model;
     let approximate = if estimate.is_approximate() { " (approximate)" } else { "" };
     let heading = [
@@ -30,14 +45,13 @@ pub fn estimate(
         estimate.verdict().headline + approximate,
     ];
     let speed = estimate.speed(depth);
-    let columns = ["Device", "Weights", "Cache", "Compute", "Overhead", "Total", "Capacity", "Spare"];
-    let rows = [columns.map(str::to_owned).to_vec()].into_iter().chain(estimate.devices.iter().map(device_row));
+    let rows = [DEVICE_COLUMNS.map(str::to_owned).to_vec()].into_iter().chain(estimate.devices.iter().map(device_row));
     paragraphs([
         lines(heading.into_iter().chain(advice.and_then(Advice::sentence))),
         table(rows, 1),
         lines(speed.sentence().into_iter().chain(speed.bottleneck).chain(speed.caveats)),
         log.map(comparison).unwrap_or_default(),
-        lines([command::line(workload, estimate)]),
+        lines([command::line_in(shell, workload, &estimate.pinned)]),
         lines(estimate.assumptions.iter().map(|assumption| format!("Assumed: {assumption}"))),
         warnings(&estimate.warnings),
     ])
@@ -60,7 +74,7 @@ fn comparison(comparison: &Comparison) -> String {
     paragraphs([table([heading].into_iter().chain(rows), 2), lines(remarks)])
 }
 
-fn device_row(device: &DeviceUse) -> Vec<String> {
+pub(super) fn device_row(device: &DeviceUse) -> Vec<String> {
     let usage = device.usage;
     let sizes = [usage.weights, usage.cache, usage.compute, device.overhead, device.total, device.capacity];
     let sign = if device.fits { "" } else { "-" };

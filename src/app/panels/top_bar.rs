@@ -4,12 +4,13 @@ use egui::{Button, ColorImage, Key, KeyboardShortcut, Modifiers, TextEdit, Textu
 
 use crate::app::kit::{self, Icon};
 use crate::app::opener::{Opener, Purpose, Request};
+use crate::loader::is_command;
 use crate::open::{EXAMPLES, Source};
 use crate::source::Progress;
 use crate::units::format_size;
 
 const OPEN_SHORTCUT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::O);
-const SOURCE_HINT: &str = "URL, owner/repo, ollama:name or path";
+const SOURCE_HINT: &str = "URL, owner/repo, ollama:name, path or command";
 /// What the source box leaves for the controls after it.
 const TRAILING_WIDTH: f32 = 230.0;
 
@@ -43,14 +44,41 @@ impl TopBar {
 
     fn source_ui(&mut self, ui: &mut Ui, progress: Option<&Progress>) -> Option<Request> {
         let width = (ui.available_width() - TRAILING_WIDTH).min(560.0);
-        let edit = TextEdit::singleline(&mut self.typed).hint_text(SOURCE_HINT).desired_width(width);
+        let id = ui.make_persistent_id("source");
+        let pasted = ui.memory(|memory| memory.has_focus(id)).then(|| take_pasted_command(ui)).flatten();
+        let edit = TextEdit::singleline(&mut self.typed).id(id).hint_text(SOURCE_HINT).desired_width(width);
         let entered =
             ui.add(edit).accessible_name("Model source").lost_focus() && ui.input(|it| it.key_pressed(Key::Enter));
         let has_text = !self.typed.trim().is_empty();
         let clicked = progress.is_none() && ui.add_enabled(has_text, Button::new("Load")).clicked();
         let cancel = progress.and_then(|progress| reading_ui(ui, progress));
-        (has_text && (entered || clicked)).then(|| Request::open(Source::from_typed(&self.typed))).or(cancel)
+        if pasted.is_some() {
+            self.typed.clear();
+        }
+        pasted.or((has_text && (entered || clicked)).then(|| self.typed_request())).or(cancel)
     }
+
+    fn typed_request(&mut self) -> Request {
+        if names_command(&self.typed) {
+            Request::Import(std::mem::take(&mut self.typed))
+        } else {
+            Request::open(Source::from_typed(&self.typed))
+        }
+    }
+}
+
+/// Before the box sees it: a single line would lose the line breaks that end comments and variables.
+fn take_pasted_command(ui: &Ui) -> Option<Request> {
+    ui.input_mut(|input| {
+        let is_command = |event: &egui::Event| matches!(event, egui::Event::Paste(text) if names_command(text));
+        let index = input.events.iter().position(is_command)?;
+        if let egui::Event::Paste(text) = input.events.remove(index) { Some(Request::Import(text)) } else { None }
+    })
+}
+
+/// A path that exists wins.
+fn names_command(text: &str) -> bool {
+    is_command(text) && !std::path::Path::new(crate::text::unwrapped(text)).exists()
 }
 
 fn examples_ui(ui: &mut Ui) -> Option<Source> {

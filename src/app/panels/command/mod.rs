@@ -1,38 +1,71 @@
-//! The command that runs what is on screen.
+//! The command that runs what is on screen, and the ways to bring one in or pass one on.
+
+mod paste;
+mod share;
 
 use egui::text::LayoutJob;
 use egui::{Label, TextStyle, Ui};
 
 use crate::app::kit;
+use crate::app::opener::Request;
 use crate::app::state::Answer;
+use crate::loader::shell::Shell;
 use crate::report::command;
 use crate::text::printable;
+use paste::PasteBox;
+use share::Share;
 
 const MOST_ROWS: usize = 3;
 
 #[derive(Default)]
 pub struct CommandBar {
-    copied: Option<String>,
+    shell: Shell,
+    /// The line on show.
+    line: String,
+    is_copied: bool,
+    paste: PasteBox,
+    share: Share,
 }
 
 impl CommandBar {
-    pub fn ui(&mut self, ui: &mut Ui, answer: &Answer) {
-        let Some(estimate) = answer.current_estimate() else {
-            ui.horizontal(|ui| ui.weak("There is no command, because llama.cpp would not start with this."));
-            return;
-        };
-        let line = command::line(&answer.scenario.workload, estimate);
-        let caption = if self.copied.as_ref() == Some(&line) { "Copied" } else { "Copy" };
-        let text = |ui: &mut Ui| {
-            let font = TextStyle::Monospace.resolve(ui.style());
-            let mut job =
-                LayoutJob::simple(printable(&line).into_owned(), font, ui.visuals().text_color(), ui.available_width());
-            job.wrap.max_rows = MOST_ROWS;
-            ui.add(Label::new(ui.painter().layout_job(job)).selectable(true))
-        };
-        if kit::ends(ui, text, |ui| kit::primary_button(ui, caption)).1.clicked() {
-            ui.ctx().copy_text(line.clone());
-            self.copied = Some(line);
+    pub fn ui(&mut self, ui: &mut Ui, answer: Option<&Answer>) -> Option<Request> {
+        let current = answer.and_then(|answer| Some((&answer.scenario.workload, answer.current_estimate()?)));
+        let line = current.map(|(workload, estimate)| command::line_in(self.shell, workload, &estimate.pinned));
+        let line = line.unwrap_or_default();
+        if line != self.line {
+            (self.line, self.is_copied, self.share.outcome) = (line.clone(), false, None);
         }
+        if current.is_some() {
+            line_ui(ui, &line);
+        }
+        let remark = match (answer, current) {
+            (None, _) => "Have a llama.cpp command already? See whether it fits.".to_owned(),
+            (_, None) => "There is no command, because llama.cpp would not start with this.".to_owned(),
+            _ => self.share.outcome.clone().unwrap_or_default(),
+        };
+        let actions = |ui: &mut Ui| {
+            self.paste.is_open |= ui.button("Paste a command").clicked();
+            let Some((workload, estimate)) = current else { return };
+            self.share.ui(ui, self.shell, workload, estimate);
+            if kit::primary_button(ui, if self.is_copied { "Copied" } else { "Copy" }).clicked() {
+                ui.ctx().copy_text(self.line.clone());
+                self.is_copied = true;
+            }
+            let choice = |ui: &mut Ui| kit::choice(ui, self.shell.label(), &Shell::ALL.map(Shell::label));
+            if let Some(index) = ui.name_inputs("Shell", choice) {
+                self.shell = Shell::ALL[index];
+                ui.ctx().request_repaint();
+            }
+        };
+        kit::ends(ui, |ui| ui.weak(printable(&remark)), actions);
+        self.paste.ui(ui)
     }
+}
+
+fn line_ui(ui: &mut Ui, line: &str) {
+    let font = TextStyle::Monospace.resolve(ui.style());
+    let mut job =
+        LayoutJob::simple(printable(line).into_owned(), font, ui.visuals().text_color(), ui.available_width());
+    job.wrap.max_rows = MOST_ROWS;
+    ui.add(Label::new(ui.painter().layout_job(job)).selectable(true));
 }

@@ -1,0 +1,64 @@
+//! The box that takes a command.
+
+use egui::{Button, Id, Key, Modal, Modifiers, ScrollArea, TextEdit, Ui};
+
+use crate::app::kit;
+use crate::app::opener::Request;
+use crate::loader::import_command;
+use crate::loader::shell::MAX_LINE_BYTES;
+
+const HINT: &str = "llama-server -m model.gguf -c 32768 -ngl 999";
+const WIDTH: f32 = 620.0;
+
+#[derive(Default)]
+pub struct PasteBox {
+    pub is_open: bool,
+    text: String,
+    error: Option<String>,
+}
+
+impl PasteBox {
+    pub fn ui(&mut self, ui: &Ui) -> Option<Request> {
+        if !self.is_open {
+            return None;
+        }
+        let frame = egui::Frame::popup(ui.style()).inner_margin(16).corner_radius(10);
+        let modal = Modal::new(Id::unique("paste a command")).frame(frame).show(ui.ctx(), |ui| self.contents_ui(ui));
+        if modal.should_close() || modal.inner.is_some() {
+            *self = Self::default();
+        }
+        modal.inner
+    }
+
+    fn contents_ui(&mut self, ui: &mut Ui) -> Option<Request> {
+        ui.set_width(WIDTH);
+        ui.spacing_mut().item_spacing.y = kit::GAP;
+        ui.label(kit::heading(ui, "Paste a command", 17.0));
+        ui.weak("A llama-server or llama-cli line from any shell. It replaces the settings, and is never run.");
+        let is_entered = ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Enter));
+        // One more than the limit, so that text which is too long is refused and not cut short.
+        let edit = TextEdit::multiline(&mut self.text).font(egui::TextStyle::Monospace).char_limit(MAX_LINE_BYTES + 1);
+        let edit = edit.hint_text(HINT).desired_rows(8).desired_width(f32::INFINITY);
+        let edit =
+            ScrollArea::vertical().max_height(280.0).show(ui, |ui| ui.add(edit)).inner.accessible_name("Command");
+        if ui.memory(|memory| memory.focused().is_none()) {
+            edit.request_focus();
+        }
+        if edit.changed() {
+            self.error = None;
+        }
+        kit::inline_error(ui, self.error.clone());
+        let buttons = |ui: &mut Ui| {
+            let is_clicked = kit::primary_button(ui, "Use this command").clicked();
+            if ui.add(Button::new("Cancel")).clicked() {
+                ui.close();
+            }
+            is_clicked
+        };
+        if !(kit::ends(ui, |_| (), buttons).1 || is_entered) {
+            return None;
+        }
+        self.error = import_command(&self.text).err().map(|error| format!("Could not use that: {error}."));
+        self.error.is_none().then(|| Request::Import(self.text.clone()))
+    }
+}

@@ -1,0 +1,15 @@
+//! The forms in which an estimate is printed.
+
+use clap::Args;
+
+use crate::loader::shell::Shell;
+
+#[derive(Debug, Args)]
+pub struct Output {
+    /// The shell that the command is quoted for
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pub shell: Shell,
+    /// Print a Markdown report to share
+    #[arg(long, conflicts_with = "json")]
+    pub markdown: bool,
+}

@@ -1,0 +1,130 @@
+//! The words of any build's server or chat, to flags that today's server takes.
+
+use super::{NO_PROJECTOR, listing_note};
+use crate::loader::flags::{Words, is_value};
+use crate::loader::{FlagError, Loader};
+use crate::warning::Warning;
+
+const LOAD_MODE: &str = "--load-mode";
+
+#[derive(Default)]
+pub struct Rewritten {
+    /// Without those that name the model.
+    pub flags: Vec<String>,
+    pub file: Option<String>,
+    pub link: Option<String>,
+    pub repository: Option<String>,
+    pub repository_file: Option<String>,
+    pub refuses_projector: bool,
+    pub names_fit: bool,
+    pub notes: Vec<Warning>,
+    /// The older switches that together are one load mode.
+    load_switches: Vec<String>,
+    translated: Vec<String>,
+    left_out: Vec<String>,
+    unexpanded: Vec<String>,
+}
+
+impl Rewritten {
+    pub fn new(loader: &Loader, words: &[String], unexpanded: &[String]) -> Result<Self, FlagError> {
+        let mut rewritten = Self::default();
+        let mut words = Words::new(words)?;
+        while let Some(flag) = words.flag() {
+            let values = values_of(loader, &flag, &mut words)?;
+            let is_unexpanded =
+                |word: &String| unexpanded.iter().any(|it| it == word || it.ends_with(&format!("={word}")));
+            if values.iter().chain([&flag]).any(is_unexpanded) {
+                rewritten.unexpanded.push(flag.clone());
+                // Text that stands for a number or a choice leaves the setting unset.
+                if loader.setting_of(&flag).is_some_and(|it| values.iter().any(|value| it.parse(value).is_err())) {
+                    continue;
+                }
+            }
+            rewritten.take(loader, flag, values);
+        }
+        rewritten.join_load_switches(loader);
+        let Loader { program, version, .. } = loader;
+        rewritten.notes.extend(
+            [
+                listing_note("flag-translated", &format!("Rewritten for {version}"), &rewritten.translated),
+                listing_note(
+                    "flag-dropped",
+                    &format!("Left out, as {program} {version} refuses them"),
+                    &rewritten.left_out,
+                ),
+                listing_note(
+                    "not-expanded",
+                    "Nothing is run or expanded, so write out the values of",
+                    &rewritten.unexpanded,
+                ),
+            ]
+            .into_iter()
+            .flatten(),
+        );
+        Ok(rewritten)
+    }
+
+    fn take(&mut self, loader: &Loader, flag: String, mut values: Vec<String>) {
+        self.names_fit |= ["-fit", "--fit"].contains(&flag.as_str());
+        let id = loader.setting_of(&flag).map(|setting| setting.id.as_str());
+        match flag.as_str() {
+            "-m" | "--model" => self.file = values.pop(),
+            "-mu" | "--model-url" => self.link = values.pop(),
+            "-hf" | "-hfr" | "--hf-repo" => self.repository = values.pop(),
+            "-hff" | "--hf-file" => self.repository_file = values.pop(),
+            name if NO_PROJECTOR.contains(&name) => self.refuses_projector = true,
+            "--mmproj-auto" => self.refuses_projector = false,
+            _ if id == Some("flash_attention") && values.is_empty() => self.translate(&flag, "-fa on"),
+            _ if id == Some("split_mode") && values == ["row"] => self.translate("-sm row", "-sm layer"),
+            "--lora-scaled" | "--control-vector-scaled" if values.len() == 2 => {
+                self.translated.push(format!("{flag} FILE SCALE as FILE:SCALE"));
+                self.flags.extend([flag, values.join(":")]);
+            }
+            _ if loader.refused.iter().any(|flags| flags.contains(&flag)) => self.left_out.push(flag),
+            _ if flag.starts_with("--") && flag.ends_with("-default") => {
+                let message = format!("{flag} is a preset, which willfit does not follow; write out its flags.");
+                self.notes.push(Warning::new("preset-ignored", message));
+            }
+            _ => {
+                match loader.retired.get(&flag) {
+                    Some(new) if new.starts_with(LOAD_MODE) => self.load_switches.push(flag),
+                    Some(new) => self.translate(&flag, new),
+                    None => self.flags.push(flag),
+                }
+                self.flags.extend(values);
+            }
+        }
+    }
+
+    fn translate(&mut self, old: &str, new: &str) {
+        self.translated.push(format!("{old} as {new}"));
+        self.flags.extend(new.split(' ').map(str::to_owned));
+    }
+
+    fn join_load_switches(&mut self, loader: &Loader) {
+        let switches = std::mem::take(&mut self.load_switches);
+        let Some(last) = switches.last() else { return };
+        let is_unmapped = switches.iter().rfind(|flag| flag.ends_with("-mmap")).is_some_and(|flag| flag == "--no-mmap");
+        let direct = switches.iter().find(|flag| loader.retired[*flag].ends_with("dio"));
+        let new = match (switches.iter().any(|flag| flag == "--mlock"), is_unmapped) {
+            (true, true) => "--load-mode mlock",
+            (true, false) => &loader.retired["--mlock"],
+            (false, _) => &loader.retired[direct.unwrap_or(last)],
+        };
+        self.translate(&switches.join(" "), new);
+    }
+}
+
+fn values_of(loader: &Loader, flag: &str, words: &mut Words<'_>) -> Result<Vec<String>, FlagError> {
+    let optional = |value: Option<&str>| Ok(value.map(str::to_owned).into_iter().collect());
+    let count = match (flag, loader.value_count(flag)) {
+        // These were plain switches once.
+        ("-fa" | "--flash-attn" | "-co" | "--color", _) | (_, None) => return optional(words.value_if(is_value)),
+        (_, Some(count)) => count,
+    };
+    let mut values = words.values(flag, count)?;
+    if flag.ends_with("-scaled") {
+        values.extend(words.value_if(|word| word.parse::<f64>().is_ok()).map(str::to_owned));
+    }
+    Ok(values)
+}

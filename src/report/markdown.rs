@@ -1,0 +1,61 @@
+//! A report to post or send. Text from files and users stays text in it.
+
+use super::{command, tables};
+use crate::estimate::{Estimate, Workload};
+use crate::loader::Loader;
+use crate::loader::shell::Shell;
+use crate::text::printable;
+use crate::units::format_size;
+
+pub fn estimate(shell: Shell, workload: &Workload, estimate: &Estimate, depth: u64) -> String {
+    let model = &workload.model;
+    let approximate = if estimate.is_approximate() { " (approximate)" } else { "" };
+    let file = format!("Model: {}, {}, {}", model.file_name(), model.quantization(), format_size(model.tensor_bytes()));
+    let companions = workload.companions().iter().map(|it| format!("{}: {}", it.role.label(), it.model.file_name()));
+    let speed = estimate.speed(depth);
+    let Loader { name, version, .. } = Loader::llama_cpp();
+    tables::paragraphs([
+        format!("# {}", escaped(model.name())),
+        format!("**{}**{approximate}", escaped(&estimate.verdict().headline)),
+        list([file].into_iter().chain(companions).chain([format!("Context: {} tokens", estimate.context)])),
+        devices(estimate),
+        section("Speed", list(speed.sentence().into_iter().chain(speed.bottleneck).chain(speed.caveats))),
+        section("Command", code(shell, &command::shared_line(shell, workload, estimate))),
+        section("Assumed", list(estimate.assumptions.iter().cloned())),
+        section("Warnings", list(command::shared_warnings(estimate).into_iter().map(|warning| warning.message))),
+        format!("Estimated by willfit {} for {name} {version}.", env!("CARGO_PKG_VERSION")),
+    ])
+}
+
+fn devices(estimate: &Estimate) -> String {
+    let row = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
+    let rule = (0..tables::DEVICE_COLUMNS.len()).map(|index| if index == 0 { "---" } else { "---:" }.to_owned());
+    let devices = estimate.devices.iter().map(|it| tables::device_row(it).iter().map(|cell| escaped(cell)).collect());
+    let rows = [tables::DEVICE_COLUMNS.map(str::to_owned).to_vec(), rule.collect()].into_iter().chain(devices);
+    rows.map(row).collect::<Vec<_>>().join("\n")
+}
+
+fn section(title: &str, body: String) -> String {
+    if body.is_empty() { body } else { format!("## {title}\n\n{body}") }
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    items.map(|item| format!("- {}", escaped(&item))).collect::<Vec<_>>().join("\n")
+}
+
+/// Only a line of backticks ends the block, and the command is one line that starts with its program.
+fn code(shell: Shell, line: &str) -> String {
+    let language = if shell == Shell::PowerShell { "powershell" } else { "sh" };
+    format!("```{language}\n{}\n```", printable(line))
+}
+
+fn escaped(text: &str) -> String {
+    let escape = |c: char| match c {
+        '<' => "&lt;".to_owned(),
+        '>' => "&gt;".to_owned(),
+        '&' => "&amp;".to_owned(),
+        _ if "\\`*_[]|#~$@".contains(c) => format!("\\{c}"),
+        _ => c.to_string(),
+    };
+    printable(text).chars().map(escape).collect()
+}
