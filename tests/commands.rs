@@ -255,7 +255,7 @@ fn reports_hide_keys_and_keep_text_as_text() {
     let report = markdown::estimate(Shell::Posix, &workload, &result, 0);
     assert!(report.starts_with("# a\\|\\`b\\`&lt;img&gt;"), "{report}");
     assert!(!report.contains('\u{1b}') && report.lines().filter(|line| line.starts_with("```")).count() == 2);
-    for shared in [report, json::estimate(&workload, &result, 0, None).to_string()] {
+    for shared in [report, json::estimate(Shell::Posix, &workload, &result, 0, None).to_string()] {
         assert!(!shared.contains("sesame") && shared.contains("Keys are hidden"), "{shared}");
     }
     assert!(command::line(&workload, &result).contains("--api-key sesame"));

@@ -5,6 +5,7 @@ use std::io::Write;
 use super::Failure;
 use super::arguments::Question;
 use super::scenario::Setup;
+use crate::loader::shell::Shell;
 use crate::open::{self, Source};
 use crate::plan::fit::{self, Goal};
 use crate::report;
@@ -19,11 +20,14 @@ pub struct Options {
     /// Memory to leave free on each GPU, such as 512MiB [default: 1 GiB with the overhead]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     margin: Option<u64>,
+    /// The shell that the command is quoted for
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    shell: Shell,
     #[command(flatten)]
     question: Question,
 }
 
-pub(super) fn answer(&Options { goal, margin, ref question }: &Options) -> Result<String, Failure> {
+pub(super) fn answer(&Options { goal, margin, shell, ref question }: &Options) -> Result<String, Failure> {
     let (setup, reading) = (Setup::new(question)?, Reading::default());
     let (model, listing) = open::open_listed(&Source::from_typed(&question.source), &reading)?;
     let (scenario, options) = (setup.scenario(model)?, fit::Options { goal, margin });
@@ -34,10 +38,10 @@ pub(super) fn answer(&Options { goal, margin, ref question }: &Options) -> Resul
     if let Ok(plan) = &mut fit.plan {
         plan.estimate.warnings.extend(setup.warnings);
     }
-    let json = || format!("{:#}", report::fit::to_json(&scenario.workload, &fit, options, question.tokens));
+    let json = || format!("{:#}", report::fit::to_json(shell, &scenario.workload, &fit, options, question.tokens));
     match &fit.plan {
         Ok(_) if question.json => Ok(json()),
-        Ok(plan) => Ok(report::fit::to_text(&scenario.workload, &fit, plan, question.tokens)),
+        Ok(plan) => Ok(report::fit::to_text(shell, &scenario.workload, &fit, plan, question.tokens)),
         Err(_) => {
             if question.json {
                 writeln!(std::io::stdout(), "{}", json()).ok();

@@ -67,11 +67,7 @@ fn load<T: Kept>(what: &str, warnings: &mut Vec<Warning>) -> T {
     })
 }
 
-pub fn resolve(options: &Hardware) -> Result<Machine, Failure> {
-    resolve_with_warnings(options).map(|(machine, _)| machine)
-}
-
-pub fn resolve_with_warnings(options: &Hardware) -> Result<(Machine, Vec<Warning>), Failure> {
+pub fn resolve(options: &Hardware) -> Result<(Machine, Vec<Warning>), Failure> {
     let named: Vec<&String> = options.gpu.iter().filter(|gpu| !unwrapped(gpu).eq_ignore_ascii_case("none")).collect();
     if !named.is_empty() && named.len() < options.gpu.len() {
         return Err(Failure::wrong_call("--gpu none cannot go with another --gpu; leave one of them out"));

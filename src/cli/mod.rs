@@ -70,14 +70,14 @@ fn estimate(question: &Question, log: Option<&Path>, output: &Output) -> Result<
     if question.json {
         return Ok(format!(
             "{:#}",
-            json::estimate_in(output.shell, &scenario.workload, &estimate, question.tokens, comparison.as_ref())
+            json::estimate(output.shell, &scenario.workload, &estimate, question.tokens, comparison.as_ref())
         ));
     }
     if output.markdown {
         return Ok(markdown::estimate(output.shell, &scenario.workload, &estimate, question.tokens));
     }
     let advice = (!estimate.fits()).then(|| plan::advise(&scenario, &estimate, &plan::Cancel::default())).flatten();
-    Ok(tables::estimate_in(
+    Ok(tables::estimate(
         output.shell,
         &scenario.workload,
         &estimate,

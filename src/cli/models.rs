@@ -28,7 +28,7 @@ pub struct Options {
 }
 
 pub(super) fn answer(options: &Options) -> Result<String, Failure> {
-    let machine = machine::resolve(&options.hardware)?;
+    let (machine, about_hardware) = machine::resolve(&options.hardware)?;
     let flags = loader::parse_flags(Loader::llama_cpp(), &options.flags)?;
     if let Some(companion) = flags.companions.first() {
         let flag = companion.role.flag();
@@ -44,9 +44,7 @@ pub(super) fn answer(options: &Options) -> Result<String, Failure> {
     }
     let installed = Installed::find(&Environment::of_user(), &kept.folders, &Cancel::default());
     warnings.extend(installed.warnings);
-    if options.hardware.gpu.is_empty() {
-        warnings.push(Warning::new("no-gpu", "No GPU was given, so these are for the CPU alone. Name one with --gpu."));
-    }
+    warnings.extend(about_hardware);
     let report = Report {
         models: installed.models.iter().filter_map(|model| row(model, &flags.settings, &machine)).collect(),
         assumptions: (!flags.settings.is_set("context")).then_some(USUAL_CONTEXT_NOTE).into_iter().collect(),

@@ -23,7 +23,7 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(question: &Question) -> Result<Self, Failure> {
-        let (machine, about_hardware) = machine::resolve_with_warnings(&question.hardware)?;
+        let (machine, about_hardware) = machine::resolve(&question.hardware)?;
         let flags = loader::parse_flags(Loader::llama_cpp(), &question.flags)?;
         let mut warnings = flags.warnings;
         warnings.extend(about_hardware);

@@ -5,12 +5,13 @@ use serde_json::{Value, json};
 use super::tables::{lines, paragraphs};
 use super::{command, json, tables};
 use crate::estimate::Workload;
+use crate::loader::shell::Shell;
 use crate::plan::fit::{Alternative, Fit, Offer, Options, Plan, changes};
 
 /// The fields of `estimate` where there is a plan, and what is missing where there is none.
-pub fn to_json(workload: &Workload, fit: &Fit, options: Options, depth: u64) -> Value {
+pub fn to_json(shell: Shell, workload: &Workload, fit: &Fit, options: Options, depth: u64) -> Value {
     let mut object = match &fit.plan {
-        Ok(plan) => json::estimate(workload, &plan.estimate, depth, None),
+        Ok(plan) => json::estimate(shell, workload, &plan.estimate, depth, None),
         Err(_) => json!({ "fits": false, "verdict": fit.shortage_sentence() }),
     };
     object["goal"] = json!(options.goal);
@@ -34,7 +35,7 @@ fn alternative(workload: &Workload, alternative: &Alternative, depth: u64) -> Va
     })
 }
 
-pub fn to_text(workload: &Workload, fit: &Fit, plan: &Plan, depth: u64) -> String {
+pub fn to_text(shell: Shell, workload: &Workload, fit: &Fit, plan: &Plan, depth: u64) -> String {
     let changed = changes(&plan.pins, &plan.settings).into_iter().map(|change| format!("  {}", change.words()));
     let solved = [format!("Solved: {}.", plan.summary())].into_iter().chain(changed).chain(fit.notes.iter().cloned());
     let offers = fit.alternatives.iter().flat_map(|alternative| {
@@ -44,5 +45,5 @@ pub fn to_text(workload: &Workload, fit: &Fit, plan: &Plan, depth: u64) -> Strin
         });
         [Some(format!("Or {}.", alternative.words())), flags.map(|flags| format!("  Fit again with {flags}"))]
     });
-    paragraphs([tables::estimate(workload, &plan.estimate, depth, None, None), lines(solved), lines(offers.flatten())])
+    paragraphs([tables::estimate(shell, workload, &plan.estimate, depth, None, None), lines(solved), lines(offers.flatten())])
 }

@@ -29,11 +29,7 @@ pub fn inspect(model: &Model) -> Value {
     })
 }
 
-pub fn estimate(workload: &Workload, estimate: &Estimate, depth: u64, log: Option<&Comparison>) -> Value {
-    estimate_in(Shell::default(), workload, estimate, depth, log)
-}
-
-pub fn estimate_in(
+pub fn estimate(
     shell: Shell,
     workload: &Workload,
     estimate: &Estimate,

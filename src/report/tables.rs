@@ -21,16 +21,6 @@ pub fn inspect(model: &Model) -> String {
 }
 
 pub fn estimate(
-    workload: &Workload,
-    estimate: &Estimate,
-    depth: u64,
-    advice: Option<&Advice>,
-    log: Option<&Comparison>,
-) -> String {
-    estimate_in(Shell::default(), workload, estimate, depth, advice, log)
-}
-
-pub fn estimate_in(
     shell: Shell,
     workload: &Workload,
     estimate: &Estimate,

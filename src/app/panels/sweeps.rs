@@ -38,7 +38,7 @@ impl Sweeps {
             for (ui, scale) in columns.iter_mut().zip(&answer.scales) {
                 let sweep = self.by_axis.entry(scale.axis).or_default();
                 if answer.refusal.is_none() {
-                    let input = (apart_from(scale, &answer.scenario), scale.clone());
+                    let input = (answer.scenario.apart_from([scale]), scale.clone());
                     sweep.follow(ui.ctx(), &input, |(scenario, scale), cancel| plan::sweep(scenario, scale, cancel));
                 }
                 ui.label(kit::strong(ui, &scale.axis.setting().label));
@@ -55,9 +55,4 @@ impl Sweeps {
             }
         });
     }
-}
-
-/// A curve does not depend on its own slider, so moving that must not start a new sweep.
-fn apart_from(scale: &Scale, scenario: &Scenario) -> Scenario {
-    Scenario { settings: scale.applied(scale.first(), &scenario.settings), ..scenario.clone() }
 }

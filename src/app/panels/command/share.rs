@@ -32,7 +32,7 @@ impl Share {
         }
         let report = |format| match format {
             Format::Markdown => markdown::estimate(shell, workload, estimate, 0) + "\n",
-            Format::Json => format!("{:#}\n", json::estimate_in(shell, workload, estimate, 0, None)),
+            Format::Json => format!("{:#}\n", json::estimate(shell, workload, estimate, 0, None)),
         };
         kit::menu(&ui.button("Share a report")).show(|ui| {
             for (format, name, extension) in [(Format::Markdown, "Markdown", "md"), (Format::Json, "JSON", "json")] {
