@@ -45,5 +45,9 @@ pub fn to_text(shell: Shell, workload: &Workload, fit: &Fit, plan: &Plan, depth:
         });
         [Some(format!("Or {}.", alternative.words())), flags.map(|flags| format!("  Fit again with {flags}"))]
     });
-    paragraphs([tables::estimate(shell, workload, &plan.estimate, depth, None, None), lines(solved), lines(offers.flatten())])
+    paragraphs([
+        tables::estimate(shell, workload, &plan.estimate, depth, None, None),
+        lines(solved),
+        lines(offers.flatten()),
+    ])
 }

@@ -29,13 +29,7 @@ pub fn inspect(model: &Model) -> Value {
     })
 }
 
-pub fn estimate(
-    shell: Shell,
-    workload: &Workload,
-    estimate: &Estimate,
-    depth: u64,
-    log: Option<&Comparison>,
-) -> Value {
+pub fn estimate(shell: Shell, workload: &Workload, estimate: &Estimate, depth: u64, log: Option<&Comparison>) -> Value {
     let verdict = estimate.verdict();
     json!({
         "loader": Loader::llama_cpp().name,

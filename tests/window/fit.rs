@@ -12,8 +12,8 @@ fn fitted(window: &mut Window, summary: &str) {
 #[test]
 fn one_click_fits_and_undo_takes_it_back() {
     let mut window = Window::with_model(EXPERTS);
-    fitted(&mut window, "Fitted: 4k context, experts of");
-    for text in ["Fits, ", "Context: 8192 → 4096", "Experts in RAM: default → ", "999 --n-cpu-moe"] {
+    fitted(&mut window, "Fitted: 8k context, experts of");
+    for text in ["Fits, ", "-c 8192", "Experts in RAM: default → ", "999 --n-cpu-moe"] {
         window.expect(text);
     }
     assert!(window.comes_to_rest());
@@ -25,13 +25,13 @@ fn one_click_fits_and_undo_takes_it_back() {
 #[test]
 fn what_the_user_moved_is_kept_until_it_is_unpinned() {
     let mut window = Window::with_model(EXPERTS);
-    fitted(&mut window, "Fitted: 4k context");
+    fitted(&mut window, "Fitted: 8k context");
     assert!(!window.shows("Unpin"));
     window.enter("Context", "32k");
     // With the solved experts as a pin, this would take layers off the GPU instead.
     fitted(&mut window, "Fitted: 32k context, experts of");
     window.click("Unpin Context");
-    window.wait_for("Fitted: 4k context");
+    window.wait_for("Fitted: 8k context");
 }
 
 #[test]

@@ -61,7 +61,7 @@ impl Splitter<'_> {
             '>' | '<' => self.redirection(),
             '–' | '—' if starts_word => self.dash(),
             _ if DOUBLE_QUOTES.contains(&c) => self.double_quoted(c)?,
-            _ if APOSTROPHES.contains(&c) && !self.is_in_windows_path() => self.single_quoted(c)?,
+            _ if APOSTROPHES.contains(&c) && (starts_word || !self.is_in_windows_path()) => self.single_quoted(c)?,
             _ => {
                 self.open_groups = (self.open_groups + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
                 self.push(c);

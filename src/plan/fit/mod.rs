@@ -34,3 +34,26 @@ pub fn fit(scenario: &Scenario, options: Options, cancel: &Cancel) -> Option<Res
     let fit = llama_cpp::fit(scenario, options, cancel);
     (!cancel.is_requested()).then_some(fit)
 }
+
+/// As [`fit`], but an open context does not go below `least`.
+pub fn fit_with_at_least(
+    least: u64,
+    scenario: &Scenario,
+    options: Options,
+    cancel: &Cancel,
+) -> Option<Result<Fit, Refusal>> {
+    let found = fit(scenario, options, cancel)?;
+    let plan = found.as_ref().ok().and_then(|fit| fit.plan.as_ref().ok());
+    if scenario.settings.is_set("context") || plan.is_none_or(|plan| plan.estimate.context >= least) {
+        return Some(found);
+    }
+    let mut found = fit(
+        &Scenario { settings: scenario.settings.with_count("context", least), ..scenario.clone() },
+        options,
+        cancel,
+    )?;
+    if let Ok(Fit { plan: Ok(plan), .. }) = &mut found {
+        plan.pins.clone_from(&scenario.settings);
+    }
+    Some(found)
+}

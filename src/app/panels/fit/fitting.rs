@@ -3,8 +3,8 @@
 use crate::app::worker::Job;
 use crate::estimate::Refusal;
 use crate::loader::{Setting, Settings};
-use crate::plan::Scenario;
 use crate::plan::fit::{self, Fit, Options, PLACEMENT, Plan, SOLVABLE, values};
+use crate::plan::{Cancel, Scenario, usual_context};
 
 type Found = Option<Result<Fit, Refusal>>;
 
@@ -67,7 +67,10 @@ impl Fitting {
     pub(super) fn start(&mut self, ctx: &egui::Context, scenario: &Scenario) {
         let (pinned, options) =
             (Scenario { settings: self.pins(&scenario.settings), ..scenario.clone() }, self.options);
-        self.running = Some((scenario.clone(), Job::start(ctx, move |cancel| fit::fit(&pinned, options, cancel))));
+        // A shorter context than the one that the window started with is a loss, and so is only offered.
+        let least = scenario.settings.count("context").unwrap_or(0).min(usual_context(&scenario.workload.model));
+        let search = move |cancel: &Cancel| fit::fit_with_at_least(least, &pinned, options, cancel);
+        self.running = Some((scenario.clone(), Job::start(ctx, search)));
     }
 
     /// Takes up a search that has finished, and drops whatever is for earlier inputs.
