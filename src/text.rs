@@ -1,6 +1,24 @@
 //! Text that comes from users and files.
 
 use std::borrow::Cow;
+use std::io;
+use std::path::Path;
+
+use crate::units::format_size;
+
+/// UTF-8, unless a byte-order mark says otherwise.
+pub fn decoded(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// A pipe or a device is refused, as reading it could wait for ever.
+pub fn read_small_file(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
+    let facts = path.metadata()?;
+    if !facts.is_file() || facts.len() > most_bytes {
+        return Err(io::Error::other(format!("this is not a plain file of at most {}", format_size(most_bytes))));
+    }
+    std::fs::read(path)
+}
 
 /// Drops the spaces, quotes and byte-order mark that come along when a value is pasted.
 pub fn unwrapped(text: &str) -> &str {

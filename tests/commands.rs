@@ -198,6 +198,9 @@ fn random_value(rng: &mut Rng, setting: &Setting) -> String {
         // `row` is translated on import.
         Kind::Choice { options, .. } => options[rng.usize(..options.len())].replace("row", "layer"),
         Kind::Switch { off_flags, .. } => if off_flags.is_empty() || rng.bool() { "on" } else { "off" }.to_owned(),
+        Kind::Number { is_whole, .. } => (f64::from(rng.u16(..)) / if *is_whole { 1.0 } else { 100.0 }).to_string(),
+        Kind::Sizes { .. } => rng.u8(1..).to_string(),
+        Kind::Prose | Kind::Shorthand { .. } | Kind::Caption => format!("x{}", hostile(rng)),
         Kind::Text { example } | Kind::List { example } => format!("{example}{}x", hostile(rng)),
     }
 }
@@ -220,7 +223,10 @@ fn an_exported_command_imports_as_it_was() {
         }
         let mut settings = Settings::default();
         for _ in 0..rng.usize(..12) {
-            let setting = rng.choice(&Loader::llama_cpp().settings).expect("a setting");
+            let is_round = |setting: &&Setting| setting.is_exported() && !setting.flags.is_empty();
+            let setting = rng
+                .choice(Loader::llama_cpp().settings().iter().filter(is_round).collect::<Vec<_>>())
+                .expect("a setting");
             settings.set_typed(&setting.id, &random_value(&mut rng, setting)).expect("the value is valid");
         }
         settings.passed_through = vec!["--alias".into(), hostile(&mut rng), "--jinja".into()];

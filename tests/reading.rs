@@ -5,8 +5,8 @@ mod support;
 use std::path::Path;
 
 use support::gguf_writer::Writer;
-use willfit::format::gguf::{GgufError, read_header};
 use willfit::format::{Header, TensorType, Value};
+use willfit::format::{HeaderError, read_header};
 use willfit::model::Model;
 use willfit::open::{Source, open};
 
@@ -147,7 +147,7 @@ fn each_kind_of_wrong_file_is_named() {
 fn a_header_cut_anywhere_is_reported_as_cut() {
     let (whole, _) = Writer::default().encode(&support::header(SMALL));
     for length in (1..whole.len()).step_by(7) {
-        assert!(matches!(read_header(&whole[..length], None), Err(GgufError::CutHeader)), "at {length}");
+        assert!(matches!(read_header(&whole[..length], None), Err(HeaderError::CutHeader)), "at {length}");
     }
 }
 

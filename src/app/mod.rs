@@ -11,6 +11,7 @@ mod opener;
 mod panels;
 mod pasted;
 mod quants;
+mod saving;
 mod start;
 mod state;
 mod theme;
@@ -29,6 +30,7 @@ use quants::Quants;
 use state::State;
 
 use crate::hardware::Machine;
+use crate::loader::preset;
 use crate::model::Model;
 use crate::open::Source;
 use crate::source::Network;
@@ -101,6 +103,10 @@ impl App {
                     self.tabs.show_quants();
                 }
             }
+            if let Some(yaml) = opened.preset {
+                self.take_preset(&yaml);
+            }
+            opened.measurement.into_iter().for_each(|measurement| self.tabs.show_measurement(measurement));
             if let Some(log) = opened.log {
                 self.tabs.show_log(log);
                 if self.state.answer.is_none() {
@@ -117,6 +123,16 @@ impl App {
         if let Some(model) = model.filter(|model| !model.ptr_eq(&self.shown)) {
             self.shown = model;
             self.tabs.forget_model();
+        }
+    }
+
+    fn take_preset(&mut self, yaml: &str) {
+        match preset::apply(yaml, &mut self.state.settings) {
+            Ok(warning) => {
+                self.tabs.show_samplers();
+                self.arrivals.tell(warning.map_or_else(|| "The preset is taken.".to_owned(), |it| it.message), false);
+            }
+            Err(error) => self.arrivals.tell(format!("The preset is not taken: {error}."), true),
         }
     }
 

@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 use super::pasted::Pasted;
 use super::worker::Job;
 use crate::cancel::Cancel;
-use crate::format::gguf::GgufError;
+use crate::format::HeaderError;
 use crate::loader::load_log::{LoadLog, LogError};
-use crate::loader::{ImportedCommand, import_command};
+use crate::loader::{ImportedCommand, import_command, preset};
 use crate::model::Model;
 use crate::open::{self, Listing, OpenError, Remote, Source};
+use crate::plan::exl2::Measurement;
 use crate::source::{Hub, Progress, Reading, Token};
 
 /// A missing file picker answers exactly as Cancel does, only sooner than a person could.
@@ -42,6 +43,8 @@ pub struct Opened {
     pub purpose: Purpose,
     pub models: Vec<Model>,
     pub log: Option<LoadLog>,
+    pub preset: Option<String>,
+    pub measurement: Option<Measurement>,
     /// The repository or folder that a model was chosen from.
     pub listing: Option<Listing>,
     /// For further reads from the same place.
@@ -201,6 +204,17 @@ fn read_all(task: Task, reading: &Reading) -> Opened {
 
 impl Opened {
     fn read(&mut self, source: &Source, reading: &Reading) -> Result<(), Failure> {
+        if let Source::Path(path) = source {
+            let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+            if name.ends_with(".yaml") || name.ends_with(".yml") {
+                self.preset = Some(preset::read_file(path).map_err(Failure::of)?);
+                return Ok(());
+            }
+            if name.ends_with(".json") && name.contains("measurement") {
+                self.measurement = Some(Measurement::from_file(path).map_err(Failure::of)?);
+                return Ok(());
+            }
+        }
         match (open::open_listed(source, reading), source) {
             // Every shard opens the whole model.
             (Ok((model, _)), _) if self.models.iter().any(|earlier| earlier.location == model.location) => {}
@@ -208,7 +222,7 @@ impl Opened {
                 self.models.push(model);
                 self.listing = self.listing.take().or(listing);
             }
-            (Err(OpenError::Unreadable { name, error: error @ GgufError::NotGguf }), Source::Path(path)) => {
+            (Err(OpenError::Unreadable { name, error: error @ HeaderError::NotAModel }), Source::Path(path)) => {
                 let is_named_as_log = [".log", ".txt"].iter().any(|end| name.to_lowercase().ends_with(end));
                 let explain = |why: LogError| {
                     let why = if is_named_as_log { why.to_string() } else { error.to_string() };
@@ -226,7 +240,11 @@ fn pick(purpose: Purpose) -> Picked {
     let started = Instant::now();
     let title = if purpose == Purpose::Open { "Open a model" } else { "Add a companion" };
     let dialog = rfd::FileDialog::new().set_title(title);
-    match dialog.add_filter("GGUF models", &["gguf"]).add_filter("All files", &["*"]).pick_files() {
+    match dialog
+        .add_filter("Models", &["gguf", "safetensors", "sft", "json"])
+        .add_filter("All files", &["*"])
+        .pick_files()
+    {
         Some(paths) => Picked::Files(paths, purpose),
         None if started.elapsed() < QUICKEST_CANCEL => Picked::NoPicker,
         None => Picked::Nothing,

@@ -104,6 +104,9 @@ impl Pasted {
         }
         // Only now, as showing a model fills in a context where the command may have left it unset.
         state.settings = self.command.settings;
+        if let Some(model) = state.workload().map(|it| Arc::clone(&it.model)).filter(|model| model.is_runnable()) {
+            state.choose_loader_for(&model);
+        }
         let notes: Vec<String> = self.command.notes.into_iter().map(|note| note.message).collect();
         if !notes.is_empty() {
             arrivals.tell(notes[..notes.len().min(MOST_NOTES)].join(" ") + &more(notes.len()), true);

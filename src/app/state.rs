@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::marks::Marks;
 use super::panels::fit::Fitting;
 use super::worker::Derived;
-use crate::estimate::{Estimate, Refusal, Workload};
+use crate::estimate::{Estimate, Refusal, Workload, default_loader, objection};
 use crate::hardware::Machine;
 use crate::loader::{CompanionRole, SettingValue, Settings};
 use crate::model::Model;
@@ -54,7 +54,8 @@ impl State {
         let is_alike = |old: &Workload| Arc::ptr_eq(&old.model, model) || has_same_shape(&old.model, model);
         if model.network().is_some() && !self.workload().is_some_and(is_alike) {
             self.settings = fitting.pins(&self.settings);
-            if !self.settings.is_set("context") {
+            self.choose_loader_for(model);
+            if self.settings.count("context").is_none() {
                 self.settings.set_count("context", usual_context(model));
                 fitting.unpin("context", &self.settings);
             }
@@ -76,6 +77,13 @@ impl State {
         answer.recompute();
         self.answer = Some(answer);
         loses_prediction
+    }
+
+    /// The present loader stays if it can open the model.
+    pub fn choose_loader_for(&mut self, model: &Model) {
+        if objection(self.settings.loader(), model, &self.settings).is_some() {
+            self.settings.set_loader(default_loader(model));
+        }
     }
 
     /// Opens another quant of the same model, with the companions that match it.
@@ -119,7 +127,7 @@ impl State {
 }
 
 fn has_same_shape(a: &Model, b: &Model) -> bool {
-    a.parameters() == b.parameters() && usual_context(a) == usual_context(b)
+    a.method() == b.method() && a.parameters() == b.parameters() && usual_context(a) == usual_context(b)
 }
 
 /// Prediction layers come with the model, or in a file of their own.

@@ -6,6 +6,7 @@ use clap::{Args, Parser, Subcommand};
 
 use super::machine::Hardware;
 use super::output::Output;
+use crate::loader::Loader;
 use crate::units::parse_count;
 
 /// See whether a local model fits in RAM and VRAM, from its header alone.
@@ -22,7 +23,7 @@ pub struct Arguments {
 pub enum Command {
     /// Say what a model is
     Inspect {
-        /// A GGUF file, or any shard of a split one
+        /// A GGUF or safetensors file, a config.json, a folder, a URL or a repository
         source: String,
         /// Print one JSON object
         #[arg(long)]
@@ -42,6 +43,14 @@ pub enum Command {
     Fit(super::fit::Options),
     /// Show every quant of a repository or folder side by side
     Compare(Question),
+    /// Plan an EXL2 quantisation
+    Exl2(super::exl2::Options),
+    /// List the loaders, with their settings and samplers
+    Loaders {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
     /// List the models on this computer, and whether each fits
     Models(super::models::Options),
     /// List this machine's devices, your own and the catalogue
@@ -50,17 +59,29 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct Question {
-    /// A GGUF file, any shard of a split one, a folder, a URL or a repository
+    /// A GGUF or safetensors file, a config.json, a folder, a URL or a repository
     pub source: String,
     #[command(flatten)]
     pub hardware: Hardware,
-    /// Tokens already in the context, for the speeds
-    #[arg(long, value_name = "N", default_value = "0", value_parser = parse_count)]
-    pub tokens: u64,
+    /// A loader of `willfit loaders` [default: chosen from the model]
+    #[arg(long, value_name = "NAME", value_parser = Loader::named)]
+    pub loader: Option<&'static Loader>,
+    /// A text-generation-webui preset to take the samplers from
+    #[arg(long, value_name = "FILE")]
+    pub preset: Option<PathBuf>,
+    /// Tokens in the context: the depth for speeds, the length of a cache that grows, or an image's prompt
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    pub tokens: Option<u64>,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
-    /// llama-server's own flags, such as -c 32768 -ngl 999
+    /// The runtime's own flags, such as -c 32768 -ngl 999
     #[arg(last = true)]
     pub flags: Vec<String>,
+}
+
+impl Question {
+    pub fn depth(&self) -> u64 {
+        self.tokens.unwrap_or(0)
+    }
 }

@@ -13,10 +13,13 @@ use crate::report::quants;
 use crate::source::Reading;
 
 pub fn answer(question: &Question) -> Result<String, Failure> {
-    let setup = Setup::new(question)?;
+    let mut setup = Setup::new(question)?;
     let reading = Reading::default();
     let listing = open::list(&Source::from_typed(&question.source), &reading)?.ok_or_else(|| {
-        format!("{} is no repository or folder; name one, or use `willfit estimate` for a file", question.source)
+        format!(
+            "{} is no repository or folder of GGUF quants; name one, or use `willfit estimate` for one model",
+            question.source
+        )
     })?;
     let headers = read_headers(&listing, &reading)?;
     let Some(model) = headers.iter().find_map(QuantHeader::model) else {
@@ -33,9 +36,9 @@ pub fn answer(question: &Question) -> Result<String, Failure> {
         return Err(refused.map(|row| row.headline()).unwrap_or_default().into());
     }
     Ok(if question.json {
-        format!("{:#}", quants::json(&listing, &rows, question.tokens, &setup.warnings))
+        format!("{:#}", quants::json(&listing, &rows, question.depth(), &setup.warnings))
     } else {
-        quants::text(&listing, &rows, question.tokens, &setup.warnings)
+        quants::text(&listing, &rows, question.depth(), &setup.warnings)
     })
 }
 

@@ -28,7 +28,7 @@ pub struct Options {
 }
 
 pub(super) fn answer(&Options { goal, margin, shell, ref question }: &Options) -> Result<String, Failure> {
-    let (setup, reading) = (Setup::new(question)?, Reading::default());
+    let (mut setup, reading) = (Setup::new(question)?, Reading::default());
     let (model, listing) = open::open_listed(&Source::from_typed(&question.source), &reading)?;
     let (scenario, options) = (setup.scenario(model)?, fit::Options { goal, margin });
     let mut fit = fit::fit(&scenario, options, &reading.cancel).ok_or("the search was cancelled")??;
@@ -38,10 +38,10 @@ pub(super) fn answer(&Options { goal, margin, shell, ref question }: &Options) -
     if let Ok(plan) = &mut fit.plan {
         plan.estimate.warnings.extend(setup.warnings);
     }
-    let json = || format!("{:#}", report::fit::to_json(shell, &scenario.workload, &fit, options, question.tokens));
+    let json = || format!("{:#}", report::fit::to_json(shell, &scenario.workload, &fit, options, question.depth()));
     match &fit.plan {
         Ok(_) if question.json => Ok(json()),
-        Ok(plan) => Ok(report::fit::to_text(shell, &scenario.workload, &fit, plan, question.tokens)),
+        Ok(plan) => Ok(report::fit::to_text(shell, &scenario.workload, &fit, plan, question.depth())),
         Err(_) => {
             if question.json {
                 writeln!(std::io::stdout(), "{}", json()).ok();

@@ -3,6 +3,7 @@
 mod arguments;
 mod compare;
 mod devices;
+mod exl2;
 mod fit;
 mod machine;
 mod models;
@@ -20,9 +21,10 @@ use output::Output;
 use scenario::Setup;
 
 use crate::loader::load_log::LoadLog;
+use crate::loader::preset;
 use crate::open::{self, Source};
 use crate::plan;
-use crate::report::{json, markdown, tables};
+use crate::report::{json, loaders, markdown, tables};
 use crate::text::printable;
 
 /// Opens the window, on a source if one is given, or says why it cannot.
@@ -55,13 +57,15 @@ fn answer(command: Command) -> Result<String, Failure> {
         Command::Models(options) => models::answer(&options),
         Command::Estimate { question, log, output } => estimate(&question, log.as_deref(), &output),
         Command::Fit(options) => fit::answer(&options),
+        Command::Exl2(options) => exl2::answer(&options),
+        Command::Loaders { json } => Ok(if json { format!("{:#}", loaders::json()) } else { loaders::text() }),
         Command::Devices(options) => devices::answer(&options),
         Command::Compare(question) => compare::answer(&question),
     }
 }
 
 fn estimate(question: &Question, log: Option<&Path>, output: &Output) -> Result<String, Failure> {
-    let setup = Setup::new(question)?;
+    let mut setup = Setup::new(question)?;
     let scenario = setup.scenario(open::open(&Source::from_typed(&question.source))?)?;
     let mut estimate = scenario.estimate()?;
     estimate.warnings.extend(setup.warnings);
@@ -70,18 +74,21 @@ fn estimate(question: &Question, log: Option<&Path>, output: &Output) -> Result<
     if question.json {
         return Ok(format!(
             "{:#}",
-            json::estimate(output.shell, &scenario.workload, &estimate, question.tokens, comparison.as_ref())
+            json::estimate(output.shell, &scenario.workload, &estimate, question.depth(), comparison.as_ref())
         ));
     }
+    if output.print_preset {
+        return Ok(preset::to_yaml(&scenario.settings).trim_end().to_owned());
+    }
     if output.markdown {
-        return Ok(markdown::estimate(output.shell, &scenario.workload, &estimate, question.tokens));
+        return Ok(markdown::estimate(output.shell, &scenario.workload, &estimate, question.depth()));
     }
     let advice = (!estimate.fits()).then(|| plan::advise(&scenario, &estimate, &plan::Cancel::default())).flatten();
     Ok(tables::estimate(
         output.shell,
         &scenario.workload,
         &estimate,
-        question.tokens,
+        question.depth(),
         advice.as_ref(),
         comparison.as_ref(),
     ))

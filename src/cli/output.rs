@@ -12,4 +12,7 @@ pub struct Output {
     /// Print a Markdown report to share
     #[arg(long, conflicts_with = "json")]
     pub markdown: bool,
+    /// Print the samplers as a text-generation-webui preset
+    #[arg(long, conflicts_with_all = ["json", "markdown"])]
+    pub print_preset: bool,
 }

@@ -4,42 +4,59 @@ use std::sync::Arc;
 
 use super::arguments::Question;
 use super::{Failure, machine};
-use crate::estimate::Workload;
+use crate::estimate::{Workload, default_loader};
 use crate::hardware::Machine;
-use crate::loader::{self, Loader, NamedCompanion, Settings};
+use crate::loader::{self, Engine, Loader, ParsedFlags, preset};
 use crate::model::Model;
 use crate::open::{self, Source};
 use crate::plan::Scenario;
 use crate::warning::Warning;
 
-/// All but the model. It is checked first, so that a wrong call costs no reading.
-pub struct Setup {
-    pub machine: Machine,
-    pub settings: Settings,
+/// What can be checked without the model, so that a wrong call costs no reading.
+pub struct Setup<'a> {
+    question: &'a Question,
+    machine: Machine,
+    /// Otherwise the model chooses.
+    pub loader: Option<&'static Loader>,
     /// About the call itself.
     pub warnings: Vec<Warning>,
-    companions: Vec<NamedCompanion>,
 }
 
-impl Setup {
-    pub fn new(question: &Question) -> Result<Self, Failure> {
-        let (machine, about_hardware) = machine::resolve(&question.hardware)?;
-        let flags = loader::parse_flags(Loader::llama_cpp(), &question.flags)?;
-        let mut warnings = flags.warnings;
-        warnings.extend(about_hardware);
-        Ok(Self { machine, settings: flags.settings, warnings, companions: flags.companions })
+impl<'a> Setup<'a> {
+    pub fn new(question: &'a Question) -> Result<Self, Failure> {
+        let (machine, warnings) = machine::resolve(&question.hardware)?;
+        let loader = question.loader.or(loader::loader_named_in(&question.flags).map_err(Failure::wrong_call)?);
+        Ok(Self { question, machine, loader, warnings })
     }
 
     /// Reads the companions that the flags name.
-    pub fn scenario(&self, model: impl Into<Arc<Model>>) -> Result<Scenario, Failure> {
+    pub fn scenario(&mut self, model: impl Into<Arc<Model>>) -> Result<Scenario, Failure> {
         let mut workload = Workload::new(model);
-        for named in &self.companions {
+        let loader = self.loader.unwrap_or_else(|| default_loader(&workload.model));
+        let ParsedFlags { mut settings, companions, warnings } = loader::parse_flags(loader, &self.question.flags)?;
+        self.warnings.splice(0..0, warnings);
+        if let Some(path) = &self.question.preset {
+            let flagged = settings.clone();
+            self.warnings.extend(
+                preset::read_file(path)
+                    .and_then(|yaml| preset::apply(&yaml, &mut settings))
+                    .map_err(|error| format!("{}: {error}", path.display()))?,
+            );
+            let samplers = flagged.chosen().iter().filter(|(setting, _)| setting.group == loader::Group::Samplers);
+            samplers.for_each(|(setting, value)| settings.set(&setting.id, Some(value.clone())));
+        }
+        let grows = loader.setting("context").is_some_and(|it| !it.is_exported())
+            || (loader.engine == Engine::AutoAwq && settings.is_on("no_inject_fused_attention"));
+        if let Some(tokens) = self.question.tokens.filter(|_| grows) {
+            settings.set_typed("context", &tokens.max(1).to_string()).map_err(Failure::wrong_call)?;
+        }
+        for named in &companions {
             let companion = open::open(&Source::from_typed(&named.source))?;
             let (name, description) = (companion.file_name().to_owned(), companion.kind.description());
             if workload.attach(companion, named.scale)? != named.role {
                 return Err(format!("{name} is {description}, so it cannot follow {}", named.role.flag()).into());
             }
         }
-        Ok(Scenario { workload, settings: self.settings.clone(), machine: self.machine.clone() })
+        Ok(Scenario { workload, settings, machine: self.machine.clone() })
     }
 }

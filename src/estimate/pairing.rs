@@ -14,6 +14,9 @@ pub fn role_beside(model: &Model, companion: &Model) -> Result<CompanionRole, Re
     let Some(network @ &Network { width, .. }) = model.network() else {
         return Err(Refusal::new(format!("Open a language model first, and then add {name} to it.")));
     };
+    if model.checkpoint.is_some() || companion.checkpoint.is_some() {
+        return Err(Refusal::new(format!("{name} is not added, as companions are counted only among GGUF files.")));
+    }
     match companion.kind {
         ModelKind::Language(_) => Ok(CompanionRole::Draft),
         ModelKind::Projector => encoders_for(network, companion).map(|_| CompanionRole::Projector),

@@ -73,6 +73,8 @@ pub struct DeviceUse {
     pub lazy: u64,
     /// What may be added to `total` during use.
     pub may_grow: u64,
+    /// On the host, weights that are offloaded to disk. They are not part of `weights`.
+    pub on_disk: u64,
     pub fits: bool,
 }
 
@@ -111,7 +113,7 @@ impl Estimate {
 
 impl DeviceUse {
     pub(super) fn new(name: String, kind: DeviceKind, usage: Usage, overhead: Overhead, capacity: u64) -> Self {
-        let total = usage.total() + overhead.bytes;
+        let total = sum([usage.total(), overhead.bytes]);
         Self {
             name,
             kind,
@@ -124,6 +126,7 @@ impl DeviceUse {
             mapped: 0,
             lazy: 0,
             may_grow: 0,
+            on_disk: 0,
             fits: total <= capacity,
         }
     }

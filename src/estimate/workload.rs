@@ -90,6 +90,7 @@ impl Workload {
                 Some(Needs::Window) => network.is_some_and(Network::has_window),
                 Some(Needs::SetSlots) => settings.is_set("slots"),
                 Some(Needs::Projector) => has(CompanionRole::Projector),
+                Some(Needs::DynamicTemperature) => settings.is_on("dynamic_temperature"),
                 Some(Needs::Draft) => has(CompanionRole::Draft) || settings.is_set("spec_type"),
             }
     }

@@ -57,6 +57,11 @@ const LAYOUTS: [Option<(&str, u64, u64)>; 44] = [
     Some(("F8_E4M3", 1, 1)),
 ];
 
+/// Names and bytes of the types that only safetensors has. Their ids start far above ggml's.
+const SAFETENSORS_ONLY: [(&str, u64); 7] =
+    [("U8", 1), ("U16", 2), ("U32", 4), ("U64", 8), ("BOOL", 1), ("F8_E5M2", 1), ("F8_E8M0", 1)];
+const FIRST_SAFETENSORS_ID: u32 = 0x5afe_0000;
+
 impl TensorType {
     pub const F32: Self = Self(0);
     pub const F16: Self = Self(1);
@@ -69,12 +74,23 @@ impl TensorType {
     pub const IQ4_XS: Self = Self(23);
     pub const TQ1_0: Self = Self(34);
     pub const TQ2_0: Self = Self(35);
+    pub const BF16: Self = Self(30);
     pub const MXFP4: Self = Self(39);
     pub const F8_E4M3: Self = Self(43);
 
     pub fn from_name(name: &str) -> Option<Self> {
         let is_named = |layout: &Option<(&str, u64, u64)>| layout.is_some_and(|it| it.0.eq_ignore_ascii_case(name));
         LAYOUTS.iter().position(is_named).map(|id| Self(id as u32))
+    }
+
+    pub fn from_safetensors(name: &str) -> Option<Self> {
+        let own = SAFETENSORS_ONLY.iter().position(|(known, _)| *known == name);
+        own.map(|index| Self(FIRST_SAFETENSORS_ID + index as u32)).or_else(|| Self::from_name(name))
+    }
+
+    /// Of 16 bits or more.
+    pub fn is_wide_float(self) -> bool {
+        matches!(self.layout(), Some(("F16" | "BF16" | "F32" | "F64", ..)))
     }
 
     pub fn is_known(self) -> bool {
@@ -95,7 +111,10 @@ impl TensorType {
     }
 
     fn layout(self) -> Option<(&'static str, u64, u64)> {
-        *LAYOUTS.get(self.0 as usize)?
+        match self.0.checked_sub(FIRST_SAFETENSORS_ID) {
+            Some(index) => SAFETENSORS_ONLY.get(index as usize).map(|&(name, bytes)| (name, 1, bytes)),
+            None => *LAYOUTS.get(self.0 as usize)?,
+        }
     }
 }
 

@@ -1,13 +1,27 @@
 //! A runtime's own flags to [`Settings`].
 
-use super::{CompanionRole, Kind, Loader, NamedCompanion, Setting, SettingError, SettingValue, Settings};
+use super::{
+    CompanionRole, Export, Kind, Loader, NamedCompanion, Setting, SettingError, SettingValue, Settings, UnknownLoader,
+};
 use crate::warning::Warning;
 
 const MAX_ARGUMENTS: usize = 4096;
 
 /// They choose the model, which willfit is given apart from the flags.
-const MODEL_FLAGS: [&str; 11] =
-    ["-m", "--model", "-mu", "--model-url", "-hf", "-hfr", "--hf-repo", "-hff", "--hf-file", "-dr", "--docker-repo"];
+const MODEL_FLAGS: [&str; 12] = [
+    "-m",
+    "--model",
+    "--model-dir",
+    "-mu",
+    "--model-url",
+    "-hf",
+    "-hfr",
+    "--hf-repo",
+    "-hff",
+    "--hf-file",
+    "-dr",
+    "--docker-repo",
+];
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FlagError {
@@ -21,9 +35,11 @@ pub enum FlagError {
     TooMany,
     #[error(transparent)]
     Value(#[from] SettingError),
+    #[error(transparent)]
+    Loader(#[from] UnknownLoader),
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct ParsedFlags {
     pub settings: Settings,
     pub companions: Vec<NamedCompanion>,
@@ -31,11 +47,23 @@ pub struct ParsedFlags {
 }
 
 pub fn parse_flags(loader: &'static Loader, args: &[String]) -> Result<ParsedFlags, FlagError> {
-    let mut parser = Parser { loader, words: Words::new(args)?, parsed: ParsedFlags::default() };
+    let parsed = ParsedFlags { settings: Settings::of(loader), companions: Vec::new(), warnings: Vec::new() };
+    let mut parser = Parser { loader, words: Words::new(args)?, parsed };
     while let Some(flag) = parser.words.flag() {
         parser.take_flag(flag)?;
     }
     Ok(parser.parsed)
+}
+
+/// The loader that text-generation-webui's `--loader` names among these flags.
+pub fn loader_named_in(args: &[String]) -> Result<Option<&'static Loader>, FlagError> {
+    let (mut words, mut loader) = (Words::new(args)?, None);
+    while let Some(flag) = words.flag() {
+        if flag == "--loader" {
+            loader = Some(Loader::named(words.value(&flag)?)?);
+        }
+    }
+    Ok(loader)
 }
 
 /// Arguments, read as flags and their values.
@@ -43,20 +71,27 @@ pub(super) struct Words<'a> {
     rest: &'a [String],
     /// The value of a flag that was written `--flag=value`.
     attached: Option<&'a str>,
+    /// The last flag, with its underscores.
+    as_written: &'a str,
 }
 
 impl<'a> Words<'a> {
     pub fn new(args: &'a [String]) -> Result<Self, FlagError> {
-        if args.len() > MAX_ARGUMENTS { Err(FlagError::TooMany) } else { Ok(Self { rest: args, attached: None }) }
+        if args.len() > MAX_ARGUMENTS {
+            Err(FlagError::TooMany)
+        } else {
+            Ok(Self { rest: args, attached: None, as_written: "" })
+        }
     }
 
     pub fn flag(&mut self) -> Option<String> {
         let mut word = self.value_if(|_| true)?.trim();
+        (self.attached, self.as_written) = (None, word);
         if !word.starts_with("--") {
             return Some(word.to_owned());
         }
         if let Some((flag, value)) = word.split_once('=').filter(|(flag, _)| !flag.contains(' ')) {
-            (word, self.attached) = (flag, Some(value));
+            (word, self.as_written, self.attached) = (flag, flag, Some(value));
         }
         // llama.cpp reads underscores in long flags as hyphens.
         Some(word.replace('_', "-"))
@@ -93,28 +128,57 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn take_flag(&mut self, flag: String) -> Result<(), FlagError> {
         if let Some(setting) = self.loader.setting_of(&flag) {
-            let value = match setting.kind {
-                Kind::Switch { .. } => Some(SettingValue::Switch(setting.flags.contains(&flag))),
-                _ => setting.parse(self.words.value(&flag)?)?,
-            };
+            let value = self.value_of(setting, &flag)?;
             self.parsed.settings.take(setting, value);
-        } else if let Some(value_count) = self.loader.passed_through.iter().position(|flags| flags.contains(&flag)) {
-            let values = self.words.values(&flag, value_count)?;
+        } else if let Some(value_count) =
+            self.loader.table().passed_through.iter().position(|flags| flags.contains(&flag))
+        {
+            let mut values = self.words.values(&flag, value_count)?;
+            if flag == "--extensions" {
+                values.extend(std::iter::from_fn(|| self.words.value_if(is_value)).map(str::to_owned));
+            }
             self.parsed.settings.passed_through.extend([flag].into_iter().chain(values));
-        } else if let Some((role, is_scaled)) = CompanionRole::of_flag(&flag) {
+        } else if let Some((role, is_scaled)) = CompanionRole::of_flag(&flag).filter(|_| !self.loader.is_webui()) {
             let named = role.parse_files(self.words.value(&flag)?, is_scaled).ok_or(FlagError::Scale(flag))?;
             self.parsed.companions.extend(named);
-        } else if let Some(replacement) = self.loader.retired.get(&flag) {
-            let runtime = format!("{} {}", self.loader.name, self.loader.version);
+        } else if let Some(replacement) = self.loader.table().retired.get(&flag) {
+            let runtime = self.loader.runtime().to_owned();
             return Err(FlagError::Retired { runtime, flag, replacement: replacement.clone() });
+        } else if let Some(setting) = self.of_another_loader(&flag) {
+            let value = self.value_of(setting, &flag)?;
+            if self.loader.setting(&setting.id).is_some() {
+                self.parsed.settings.set_typed(&setting.id, &value.map(|it| it.to_string()).unwrap_or_default())?;
+            } else {
+                self.parsed.settings.set(&setting.id, value);
+                let message = format!("{} has no use for {}, so it is left out.", self.loader.name, setting.flag());
+                self.parsed.warnings.push(Warning::new("flag-of-another-loader", message));
+            }
         } else {
             self.take_other(&flag)?;
         }
         Ok(())
     }
 
+    fn value_of(&mut self, setting: &Setting, flag: &str) -> Result<Option<SettingValue>, FlagError> {
+        if let Kind::Switch { .. } = setting.kind {
+            return Ok(Some(SettingValue::Switch(setting.flags.iter().any(|known| is_same_flag(known, flag)))));
+        }
+        let mut text = self.words.value(flag)?.to_owned();
+        while let Some(more) = (setting.export == Export::Spread).then(|| self.words.value_if(is_value)).flatten() {
+            text = format!("{text}{}{more}", if more.starts_with(char::is_alphabetic) { "" } else { "," });
+        }
+        Ok(setting.parse(&text)?)
+    }
+
+    /// text-generation-webui takes every loader's flags, whichever is in use.
+    fn of_another_loader(&self, flag: &str) -> Option<&'static Setting> {
+        let others = Loader::all().iter().filter(|other| other.is_webui() && self.loader.is_webui());
+        others.into_iter().find_map(|other| other.setting_of(flag))
+    }
+
     fn take_other(&mut self, flag: &str) -> Result<(), FlagError> {
         let warning = match flag {
+            "--loader" => return self.words.value(flag).map(drop),
             "-fit" | "--fit" => match self.words.value_if(is_value) {
                 Some("off" | "0" | "false" | "disabled") => return Ok(()),
                 _ => Warning::new(
@@ -137,13 +201,15 @@ impl Parser<'_> {
                 )
             }
             _ => {
-                let value = self.words.value_if(is_value);
-                self.parsed.settings.passed_through.extend([flag].into_iter().chain(value).map(str::to_owned));
-                let Loader { name, version, .. } = self.loader;
+                let written = self.words.as_written;
+                let values = std::iter::from_fn(|| self.words.value_if(is_value));
+                let values = values.take(if self.loader.is_webui() { usize::MAX } else { 1 });
+                self.parsed.settings.passed_through.extend([written].into_iter().chain(values).map(str::to_owned));
+                let runtime = self.loader.runtime();
                 Warning::new(
                     "unknown-flag",
                     format!(
-                        "{flag} is not a flag of {name} {version}. It is kept in the command and assumed to change no memory."
+                        "{written} is not a flag that willfit knows for {runtime}. It is kept in the command and assumed to change no memory."
                     ),
                 )
             }
@@ -155,23 +221,33 @@ impl Parser<'_> {
 
 impl Loader {
     pub(super) fn setting_of(&self, flag: &str) -> Option<&Setting> {
-        self.settings.iter().find(|setting| setting.answers_to(flag))
+        self.settings().iter().find(|setting| setting.answers_to(flag))
     }
 
     /// How many values follow a flag of this or an older build. `None` for an unknown one.
     pub(super) fn value_count(&self, flag: &str) -> Option<usize> {
+        let table = self.table();
         let listed = |lists: &[Vec<String>]| lists.iter().position(|flags| flags.iter().any(|known| known == flag));
         let of_setting = self.setting_of(flag).map(|it| usize::from(!matches!(it.kind, Kind::Switch { .. })));
         // A replacement that brings its own value stands for a switch.
-        let of_retired = self.retired.get(flag).map(|replacement| usize::from(!replacement.contains(' ')));
+        let of_retired = table.retired.get(flag).map(|replacement| usize::from(!replacement.contains(' ')));
         let names_file = MODEL_FLAGS.contains(&flag) || CompanionRole::of_flag(flag).is_some();
-        of_setting.or(of_retired).or(listed(&self.passed_through)).or(listed(&self.refused)).or(names_file.then_some(1))
+        of_setting
+            .or(of_retired)
+            .or(listed(&table.passed_through))
+            .or(listed(&table.refused))
+            .or(names_file.then_some(1))
     }
 }
 
 impl Setting {
     fn answers_to(&self, flag: &str) -> bool {
         let off_flags = if let Kind::Switch { off_flags, .. } = &self.kind { &off_flags[..] } else { &[] };
-        self.flags.iter().chain(off_flags).any(|known| known == flag)
+        self.flags.iter().chain(off_flags).any(|known| is_same_flag(known, flag))
     }
+}
+
+/// text-generation-webui mixes hyphens and underscores, and people mix them up.
+fn is_same_flag(known: &str, flag: &str) -> bool {
+    known.len() == flag.len() && known.bytes().zip(flag.bytes()).all(|(a, b)| a == b || (a, b) == (b'_', b'-'))
 }

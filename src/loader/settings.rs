@@ -1,38 +1,69 @@
 //! The settings that a user chose, as chosen: an unset value stays unset until an estimate resolves it.
 
-use std::fmt;
-
-use super::{Kind, Loader, Setting};
-use crate::text::unwrapped;
-use crate::units::parse_count;
-
-const MAX_TEXT_BYTES: usize = 64 << 10;
+use super::value::size_bytes;
+use super::{Export, Kind, Loader, Setting, SettingError, SettingValue};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum SettingValue {
-    Count(i64),
-    Decimal(f64),
-    Switch(bool),
-    Text(String),
-}
-
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{label} ({flag}): {problem}")]
-pub struct SettingError {
-    label: String,
-    flag: String,
-    problem: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
+    loader: &'static Loader,
     /// In the order given, which decides between tensor overrides.
     chosen: Vec<(&'static Setting, SettingValue)>,
+    /// Values, by id, that only other loaders have a use for.
+    dormant: Vec<(String, SettingValue)>,
     /// Flags that change no memory, with their values.
     pub passed_through: Vec<String>,
+    /// Those of other programs, by the program's name.
+    passed_elsewhere: Vec<(&'static [String], Vec<String>)>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::of(Loader::llama_cpp())
+    }
 }
 
 impl Settings {
+    pub fn of(loader: &'static Loader) -> Self {
+        Self {
+            loader,
+            chosen: Vec::new(),
+            dormant: Vec::new(),
+            passed_through: Vec::new(),
+            passed_elsewhere: Vec::new(),
+        }
+    }
+
+    pub fn loader(&self) -> &'static Loader {
+        self.loader
+    }
+
+    /// No value is lost: those that `loader` cannot take wait for one that can.
+    pub fn set_loader(&mut self, loader: &'static Loader) {
+        let old = std::mem::replace(self, Self::of(loader));
+        for (id, value) in old.kept().map(|(id, value)| (id.to_owned(), value.clone())) {
+            let setting = loader.setting(&id).filter(|setting| !matches!(setting.kind, Kind::Shorthand { .. }));
+            match setting.and_then(|setting| Some((setting, setting.parse(&value.to_string()).ok()??))) {
+                Some((setting, value)) => self.take(setting, Some(value)),
+                None => self.dormant.push((id, value)),
+            }
+        }
+        self.passed_elsewhere = old.passed_elsewhere;
+        self.passed_elsewhere.push((&old.loader.table().program, old.passed_through));
+        let own = self.passed_elsewhere.iter().position(|(program, _)| **program == loader.table().program);
+        self.passed_through = own.map(|index| self.passed_elsewhere.remove(index).1).unwrap_or_default();
+        self.passed_elsewhere.retain(|(_, flags)| !flags.is_empty());
+    }
+
+    /// Every value by its setting's id, whether or not this loader has a use for it.
+    pub fn kept(&self) -> impl Iterator<Item = (&str, &SettingValue)> {
+        let dormant = self.dormant.iter().map(|(id, value)| (id.as_str(), value));
+        dormant.chain(self.chosen.iter().map(|(setting, value)| (setting.id.as_str(), value)))
+    }
+
+    pub fn kept_value(&self, id: &str) -> Option<&SettingValue> {
+        self.value(id).or_else(|| self.kept().find(|(kept, _)| *kept == id).map(|(_, value)| value))
+    }
+
     pub fn chosen(&self) -> &[(&'static Setting, SettingValue)] {
         &self.chosen
     }
@@ -43,7 +74,13 @@ impl Settings {
 
     /// Replaces the setting's value; `None` leaves it to the runtime.
     pub fn set(&mut self, id: &str, value: Option<SettingValue>) {
-        let setting = definition(id);
+        self.dormant.retain(|(dormant, _)| dormant != id);
+        let Some(setting) = self.loader.setting(id) else {
+            return self.dormant.extend(value.map(|value| (id.to_owned(), value)));
+        };
+        if let Kind::Shorthand { of, pairs } = &setting.kind {
+            return self.follow_shorthand(of, pairs, value == Some(SettingValue::Switch(true)));
+        }
         let is_this = |entry: &(&Setting, SettingValue)| std::ptr::eq(entry.0, setting);
         let place = self.chosen.iter().position(is_this).unwrap_or(self.chosen.len());
         self.chosen.retain(|entry| !is_this(entry));
@@ -65,7 +102,10 @@ impl Settings {
 
     /// Sets a value as a person types it. On an error the old value stays.
     pub fn set_typed(&mut self, id: &str, text: &str) -> Result<(), SettingError> {
-        self.set(id, definition(id).parse(text)?);
+        let sampler = || Loader::every_sampler().iter().find(|sampler| sampler.id == id);
+        if let Some(setting) = self.loader.setting(id).or_else(sampler) {
+            self.set(id, setting.parse(text)?);
+        }
         Ok(())
     }
 
@@ -79,7 +119,7 @@ impl Settings {
 
     /// The chosen value, or else the default.
     pub fn integer(&self, id: &str) -> Option<i64> {
-        match (self.value(id), &definition(id).kind) {
+        match (self.value(id), self.kind(id)?) {
             (Some(SettingValue::Count(count)), _) => Some(*count),
             (_, Kind::Count { default, .. }) => *default,
             _ => None,
@@ -91,22 +131,28 @@ impl Settings {
     }
 
     pub fn decimal(&self, id: &str) -> Option<f64> {
-        match self.value(id)? {
-            SettingValue::Decimal(number) => Some(*number),
+        match (self.value(id), self.kind(id)?) {
+            (Some(SettingValue::Decimal(number)), _) | (_, Kind::Number { default: number, .. }) => Some(*number),
             _ => None,
         }
     }
 
     pub fn is_on(&self, id: &str) -> bool {
-        match self.value(id) {
-            Some(value) => *value == SettingValue::Switch(true),
-            None => matches!(definition(id).kind, Kind::Switch { default: true, .. }),
+        match (self.value(id), self.kind(id)) {
+            (Some(value), _) => *value == SettingValue::Switch(true),
+            (_, Some(Kind::Shorthand { of, pairs })) => pairs.iter().any(|(_, on)| *on == self.shown(of)),
+            (_, kind) => matches!(kind, Some(Kind::Switch { default: true, .. })),
         }
+    }
+
+    /// In bytes.
+    pub fn sizes(&self, id: &str) -> Vec<u64> {
+        self.items(id).filter_map(size_bytes).collect()
     }
 
     /// The chosen text or choice, or else the default.
     pub fn text(&self, id: &str) -> Option<&str> {
-        match (self.value(id), &definition(id).kind) {
+        match (self.value(id), self.kind(id)?) {
             (Some(SettingValue::Text(text)), _) => Some(text),
             (_, Kind::Choice { default, .. }) => default.as_deref(),
             _ => None,
@@ -120,14 +166,9 @@ impl Settings {
 
     /// The runtime's flags for these settings.
     pub fn to_args(&self) -> Vec<String> {
-        let chosen = self.chosen.iter().flat_map(|(setting, value)| match (value, &setting.kind) {
-            (SettingValue::Switch(false), Kind::Switch { off_flags, .. }) => {
-                off_flags.iter().take(1).cloned().collect()
-            }
-            (SettingValue::Switch(_), _) => vec![setting.flags[0].clone()],
-            _ => vec![setting.flags[0].clone(), value.to_string()],
-        });
-        chosen.chain(self.passed_through.iter().cloned()).collect()
+        let has_base = self.decimal("rope_freq_base").is_some_and(|base| base > 0.0);
+        let chosen = self.chosen.iter().filter(|(setting, _)| !(has_base && setting.export == Export::RopeBase));
+        chosen.flat_map(|(setting, value)| setting.to_args(value)).chain(self.passed_through.iter().cloned()).collect()
     }
 
     /// Moves the settings named to the front, in that order.
@@ -135,78 +176,27 @@ impl Settings {
         self.chosen.sort_by_key(|(setting, _)| ids.iter().position(|id| *id == setting.id).unwrap_or(ids.len()));
     }
 
+    fn follow_shorthand(&mut self, id: &str, pairs: &[(String, String)], is_on: bool) {
+        let now = self.shown(id);
+        let next = pairs
+            .iter()
+            .find_map(|(off, on)| if is_on { (*off == now).then_some(on) } else { (*on == now).then_some(off) });
+        let next = next.or(pairs.first().map(|(_, on)| on).filter(|_| is_on && pairs.iter().all(|(_, on)| *on != now)));
+        if let Some(next) = next {
+            self.set_typed(id, next).ok();
+        }
+    }
+
+    fn shown(&self, id: &str) -> String {
+        self.value(id).map(ToString::to_string).unwrap_or_default()
+    }
+
+    /// `None` for a setting that this loader lacks, which is then off, empty or unset.
+    fn kind(&self, id: &str) -> Option<&'static Kind> {
+        self.loader.setting(id).map(|setting| &setting.kind)
+    }
+
     fn value(&self, id: &str) -> Option<&SettingValue> {
         self.chosen.iter().find(|(setting, _)| setting.id == id).map(|(_, value)| value)
-    }
-}
-
-fn definition(id: &str) -> &'static Setting {
-    Loader::llama_cpp().setting(id)
-}
-
-impl SettingValue {
-    pub fn items(&self) -> impl Iterator<Item = &str> {
-        let text = if let Self::Text(text) = self { text.as_str() } else { "" };
-        text.split(',').filter(|item| !item.is_empty())
-    }
-}
-
-impl fmt::Display for SettingValue {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Count(count) => write!(f, "{count}"),
-            Self::Decimal(number) => write!(f, "{number}"),
-            Self::Switch(on) => f.write_str(if *on { "on" } else { "off" }),
-            Self::Text(text) => f.write_str(text),
-        }
-    }
-}
-
-impl Setting {
-    /// Reads a value as a person types it. `None` leaves the setting to the runtime.
-    pub fn parse(&self, text: &str) -> Result<Option<SettingValue>, SettingError> {
-        let text = unwrapped(text);
-        if text.len() > MAX_TEXT_BYTES || text.contains('\0') {
-            return Err(self.error(format!("the value must be text of at most {MAX_TEXT_BYTES} bytes")));
-        }
-        let lower = text.to_lowercase();
-        Ok(Some(match &self.kind {
-            _ if text.is_empty() => return Ok(None),
-            Kind::Count { unset, .. } if unset.contains(&lower) => return Ok(None),
-            Kind::Count { min, max, .. } => {
-                let count = text.parse().or_else(|_| parse_count(text).map(|count| count as i64));
-                let count = count.map_err(|error| self.error(error.to_string()))?;
-                if !(*min..=*max).contains(&count) {
-                    return Err(self.error(format!("{count} is out of range; use {min} to {max}")));
-                }
-                SettingValue::Count(count)
-            }
-            Kind::Decimal { example } => {
-                let number = text.parse().ok().filter(|number| (1e-6..=1e6).contains(number));
-                SettingValue::Decimal(
-                    number
-                        .ok_or_else(|| self.error(format!("\"{text}\" is not a positive number such as {example}")))?,
-                )
-            }
-            Kind::Choice { options, synonyms, .. } => {
-                let choice = options.iter().find(|option| **option == lower).or(synonyms.get(&lower));
-                let choice =
-                    choice.ok_or_else(|| self.error(format!("\"{text}\" is not one of {}", options.join(", "))))?;
-                SettingValue::Text(choice.clone())
-            }
-            Kind::Switch { .. } => match lower.as_str() {
-                "on" | "1" | "true" | "enabled" => SettingValue::Switch(true),
-                "off" | "0" | "false" | "disabled" => SettingValue::Switch(false),
-                _ => return Err(self.error(format!("\"{text}\" is neither on nor off"))),
-            },
-            // The runtime does not forgive a space after a comma.
-            Kind::Text { .. } | Kind::List { .. } => {
-                SettingValue::Text(text.split(',').map(str::trim).collect::<Vec<_>>().join(","))
-            }
-        }))
-    }
-
-    fn error(&self, problem: String) -> SettingError {
-        SettingError { label: self.label.clone(), flag: self.flags[0].clone(), problem }
     }
 }

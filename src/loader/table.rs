@@ -1,40 +1,50 @@
 //! The rows of a loader's table in `resources/`.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-#[derive(Debug, Deserialize)]
-pub struct Loader {
-    pub name: String,
-    /// The version of the runtime whose rules the estimate follows.
-    pub version: String,
-    pub program: String,
-    pub settings: Vec<Setting>,
-    pub retired: BTreeMap<String, String>,
-    /// Flags that the program does not take and that nothing replaces, indexed like `passed_through`.
-    pub refused: Vec<Vec<String>>,
-    /// Those of flags that are not settings: the flag and, for a switch, its opposite.
-    pub variables: BTreeMap<String, Vec<String>>,
-    /// Indexed by the number of values that a flag takes.
-    pub passed_through: Vec<Vec<String>>,
-}
-
-#[derive(Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Setting {
     pub id: String,
+    /// text-generation-webui's identifier, where that is not `id` or the row is llama.cpp's.
+    pub name: Option<String>,
+    /// Tells rows of one name apart.
+    pub(super) variant: Option<String>,
     pub label: String,
     pub group: Group,
     pub needs: Option<Needs>,
     /// The first is the one exported.
+    #[serde(default)]
     pub flags: Vec<String>,
+    #[serde(default)]
+    pub export: Export,
     /// The environment variable that stands for the flag.
     pub variable: Option<String>,
+    /// The day on which the flag was removed.
+    pub until: Option<String>,
+    /// A sampler that a preset holds only if it is set.
+    #[serde(default)]
+    pub is_outside_presets: bool,
     pub kind: Kind,
+    /// The slider's least value, greatest value and step. A value that is typed may lie beyond.
+    pub slider: Option<(f64, f64, f64)>,
     /// What it does and what it costs.
     pub help: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+pub enum Export {
+    #[default]
+    Flag,
+    /// The flag, and then each item as a word of its own.
+    Spread,
+    Never,
+    /// As llama.cpp's RoPE base.
+    RopeBase,
+    /// As llama.cpp's logit biases.
+    Bans,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -42,6 +52,8 @@ pub enum Group {
     Everyday,
     Advanced,
     Companions,
+    NoMemory,
+    Samplers,
 }
 
 /// What must be there for a setting to mean anything.
@@ -54,9 +66,10 @@ pub enum Needs {
     SetSlots,
     Projector,
     Draft,
+    DynamicTemperature,
 }
 
-#[derive(Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub enum Kind {
     Count {
         min: i64,
@@ -74,6 +87,10 @@ pub enum Kind {
         default: Option<String>,
         #[serde(default)]
         synonyms: BTreeMap<String, String>,
+        #[serde(default)]
+        unset: Vec<String>,
+        /// A pattern for values that the menu does not list.
+        also: Option<String>,
     },
     Switch {
         default: bool,
@@ -87,19 +104,52 @@ pub enum Kind {
     List {
         example: String,
     },
+    /// Any number: the runtimes take more than their sliders offer.
+    Number {
+        default: f64,
+        /// What a preset means by leaving it out, where that is not the default.
+        neutral: Option<f64>,
+        #[serde(default)]
+        is_whole: bool,
+    },
+    /// Text that is kept exactly.
+    Prose,
+    /// Amounts of memory, in GiB unless they have a unit.
+    Sizes {
+        per: SizesOf,
+    },
+    /// A switch that moves another setting from the first value of a pair to the second.
+    Shorthand {
+        of: String,
+        pairs: Vec<(String, String)>,
+    },
+    /// Its help is all there is.
+    Caption,
 }
 
-impl Loader {
-    pub fn llama_cpp() -> &'static Self {
-        static LOADER: LazyLock<Loader> = LazyLock::new(|| {
-            ron::from_str(include_str!("../../resources/llama_cpp.ron")).expect("llama_cpp.ron is valid")
-        });
-        &LOADER
+/// What gets a control of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum SizesOf {
+    Gpu,
+    Host,
+    List,
+}
+
+impl Setting {
+    pub fn name(&self) -> &str {
+        self.name.as_ref().unwrap_or(&self.id)
     }
 
-    /// # Panics
-    /// Ids are written in the source, so an unknown one is a bug.
-    pub fn setting(&self, id: &str) -> &Setting {
-        self.settings.iter().find(|setting| setting.id == id).unwrap_or_else(|| panic!("no setting is called {id}"))
+    /// For messages: its flag, or else its name.
+    pub fn flag(&self) -> &str {
+        self.flags.first().map_or(self.name(), String::as_str)
+    }
+
+    /// Whether a value of it reaches the command.
+    pub fn is_exported(&self) -> bool {
+        match self.export {
+            Export::Flag | Export::Spread => !self.flags.is_empty(),
+            export => export != Export::Never,
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::checkpoint::Score;
 use super::{Encoder, ImageLimit, Medium, Model, Network};
 use crate::format::Value;
 use crate::units::{format_count, format_parameters, format_size};
@@ -15,14 +16,25 @@ impl Model {
             ("Name", self.name().to_owned()),
             ("Kind", self.kind.description().to_owned()),
             ("Architecture", self.architecture().to_owned()),
+            ("Family", self.family().name.clone()),
             ("Quantisation", self.quantization()),
             ("Parameters", format_parameters(self.parameters())),
             ("Bits per weight", format!("{:.2}", self.bits_per_weight())),
             ("Tensors", format!("{}, {}", format_count(self.tensors().len() as u64), format_size(self.tensor_bytes()))),
         ];
+        facts.extend(self.kernel().map(|kernel| ("Kernel", kernel)));
+        facts.extend(self.page().map(|page| ("Page", page)));
+        facts.extend(self.scores().iter().map(|score| ("Score", format!("{} {}", score.text(), score.name))));
+        if self.scores().iter().any(|score| score.is_original_s) {
+            facts.push(("", "* The original model's score, not that of these quantised weights.".to_owned()));
+        }
         facts.extend(self.network().into_iter().flat_map(network_facts));
         facts.extend(self.encoders().iter().flatten().flat_map(encoder_facts));
         facts
+    }
+
+    pub fn scores(&self) -> &[Score] {
+        self.checkpoint.as_ref().map_or(&[], |checkpoint| &checkpoint.scores)
     }
 
     /// Empty for a file without a tokenizer.

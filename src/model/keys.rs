@@ -4,7 +4,7 @@ use super::ModelError;
 use crate::format::{Metadata, Value};
 
 /// Above every real width, count and window. It keeps arithmetic on them small.
-const MAX_VALUE: u64 = 1 << 26;
+pub(super) const MAX_VALUE: u64 = 1 << 26;
 
 #[derive(Clone, Copy)]
 pub struct Keys<'a> {

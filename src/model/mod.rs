@@ -1,6 +1,7 @@
 //! A header to a [`Model`]: layers made of blocks, recognised by their tensors and keys and never by a model's name.
 
 mod blocks;
+pub mod checkpoint;
 mod facts;
 mod inventory;
 mod keys;
@@ -13,6 +14,8 @@ mod recognise;
 mod role;
 
 pub use blocks::*;
+pub use checkpoint::Checkpoint;
+use checkpoint::{Family, Method, Scheme};
 pub use facts::Fact;
 pub use inventory::{Entry, Home, Movable};
 pub use keys::Keys;
@@ -27,7 +30,7 @@ use crate::text::abridged_list;
 use crate::units::sum;
 use crate::warning::Warning;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Model {
     /// The path or address of the file, or of its first shard.
     pub location: String,
@@ -35,12 +38,14 @@ pub struct Model {
     pub origin: Option<Origin>,
     pub header: Header,
     pub kind: ModelKind,
+    /// Set for a language model in Hugging Face's layout.
+    pub checkpoint: Option<Checkpoint>,
     pub warnings: Vec<Warning>,
     /// Sorted by the tensors' names.
     by_name: Vec<TensorId>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum ModelKind {
     Language(Box<Network>),
     /// A vision or audio encoder for a language model.
@@ -59,16 +64,15 @@ pub enum ModelError {
     MissingKey(String),
     #[error("the tensor {0} appears twice; the file is damaged, download it again")]
     RepeatedTensor(String),
+    #[error("the config's {key} is {value}, which no real model has; correct it, or download it again")]
+    ImpossibleConfig { key: String, value: String },
+    #[error("the config lacks {0}, so it does not describe a language model; choose a model's config.json")]
+    MissingConfigKey(String),
 }
 
 impl Model {
     pub fn new(location: String, header: Header, mut warnings: Vec<Warning>) -> Result<Self, ModelError> {
-        let name = |id: TensorId| &header.tensors[id].name;
-        let mut by_name: Vec<TensorId> = (0..header.tensors.len()).collect();
-        by_name.sort_unstable_by_key(|&id| name(id));
-        if let Some(pair) = by_name.windows(2).find(|pair| name(pair[0]) == name(pair[1])) {
-            return Err(ModelError::RepeatedTensor(name(pair[0]).clone()));
-        }
+        let by_name = sorted_by_name(&header)?;
         warnings.extend(file_warnings(&header));
         let keys = Keys::new(&header.metadata);
         let kind = match (keys.architecture(), header.metadata.get("general.type").and_then(Value::as_text)) {
@@ -78,7 +82,7 @@ impl Model {
             _ if header.tensors.is_empty() || !keys.has("block_count") => ModelKind::Other,
             _ => ModelKind::Language(Box::new(Network::new(&header, &mut warnings)?)),
         };
-        Ok(Self { location, origin: None, header, kind, warnings, by_name })
+        Ok(Self { location, origin: None, header, kind, checkpoint: None, warnings, by_name })
     }
 
     pub fn network(&self) -> Option<&Network> {
@@ -86,6 +90,10 @@ impl Model {
             ModelKind::Language(network) => Some(network),
             _ => None,
         }
+    }
+
+    pub fn is_runnable(&self) -> bool {
+        self.network().is_some()
     }
 
     pub fn tensors(&self) -> &[Tensor] {
@@ -102,7 +110,15 @@ impl Model {
     }
 
     pub fn architecture(&self) -> &str {
-        self.keys().architecture()
+        self.checkpoint.as_ref().map_or_else(|| self.keys().architecture(), |checkpoint| &checkpoint.model_type)
+    }
+
+    pub fn family(&self) -> &'static Family {
+        self.checkpoint.as_ref().map_or_else(|| Family::of(self.architecture()), |checkpoint| checkpoint.family)
+    }
+
+    pub fn method(&self) -> Method {
+        self.checkpoint.as_ref().map_or(Method::Gguf, Checkpoint::method)
     }
 
     pub fn file_name(&self) -> &str {
@@ -113,19 +129,48 @@ impl Model {
     /// The name in the header, or else the file's.
     pub fn name(&self) -> &str {
         let named = self.header.metadata.get("general.name").and_then(Value::as_text);
+        let named = self.checkpoint.as_ref().map_or(named, |checkpoint| Some(&checkpoint.name));
         named.filter(|name| !name.trim().is_empty()).unwrap_or(self.file_name())
     }
 
     pub fn quantization(&self) -> String {
-        quantization::label(&self.header)
+        let Some(checkpoint) = &self.checkpoint else { return quantization::label(&self.header) };
+        checkpoint.scheme.as_ref().map_or_else(|| "Unquantized".to_owned(), Scheme::label)
+    }
+
+    /// Such as "AWQ.GEMM".
+    pub fn kernel(&self) -> Option<String> {
+        let scheme = self.checkpoint.as_ref()?.scheme.as_ref()?;
+        Some(format!("{}.{}", scheme.name, scheme.kernel?))
     }
 
     pub fn parameters(&self) -> u64 {
-        sum(self.tensors().iter().map(Tensor::elements))
+        let stored = || sum(self.tensors().iter().map(Tensor::elements));
+        self.checkpoint.as_ref().map_or_else(stored, Checkpoint::parameters)
     }
 
     pub fn tensor_bytes(&self) -> u64 {
-        sum(self.tensors().iter().map(|tensor| tensor.bytes))
+        match &self.checkpoint {
+            Some(checkpoint) if checkpoint.is_outlined && checkpoint.scheme.is_some() => checkpoint.bytes(),
+            _ => sum(self.tensors().iter().map(|tensor| tensor.bytes)),
+        }
+    }
+
+    /// The model's page on its hub, where that is known.
+    pub fn page(&self) -> Option<String> {
+        if let Some(page) = self.origin.as_ref().and_then(Origin::page) {
+            return Some(page);
+        }
+        let text = |key: &str| self.header.metadata.get(key).and_then(Value::as_text);
+        let is_word = |part: &str| {
+            part.starts_with(char::is_alphanumeric)
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        let is_repository =
+            |name: &&str| name.split_once('/').is_some_and(|(owner, repo)| is_word(owner) && is_word(repo));
+        let linked = text("general.repo_url").and_then(|link| link.strip_prefix("https://huggingface.co/"));
+        let names = [self.checkpoint.as_ref().map(|it| it.name.as_str()), linked, text("_name_or_path")];
+        names.into_iter().flatten().find(is_repository).map(|name| format!("https://huggingface.co/{name}"))
     }
 
     pub fn bits_per_weight(&self) -> f64 {
@@ -141,8 +186,18 @@ impl ModelKind {
             Self::Projector => "a vision or audio projector",
             Self::Adapter => "a LoRA adapter",
             Self::ControlVector => "a control vector",
-            Self::Other => "a GGUF file with no language model in it",
+            Self::Other => "a file of tensors with no model that willfit knows in it",
         }
+    }
+}
+
+fn sorted_by_name(header: &Header) -> Result<Vec<TensorId>, ModelError> {
+    let name = |id: TensorId| &header.tensors[id].name;
+    let mut by_name: Vec<TensorId> = (0..header.tensors.len()).collect();
+    by_name.sort_unstable_by_key(|&id| name(id));
+    match by_name.windows(2).find(|pair| name(pair[0]) == name(pair[1])) {
+        Some(pair) => Err(ModelError::RepeatedTensor(name(pair[0]).clone())),
+        None => Ok(by_name),
     }
 }
 

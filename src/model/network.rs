@@ -12,9 +12,9 @@ use crate::text::abridged_list;
 use crate::warning::Warning;
 
 /// Twice llama.cpp's own limit.
-const MAX_LAYERS: u64 = 1024;
+pub(super) const MAX_LAYERS: u64 = 1024;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Network {
     pub width: u64,
     /// The width of an image embedding, which may carry features for deeper layers too.
@@ -105,6 +105,12 @@ impl Network {
         };
         warnings.extend(network.gaps(header));
         Ok(network)
+    }
+
+    /// For a model that llama.cpp does not run, whose tensors have no roles.
+    pub(super) fn of_blocks(width: u64, vocabulary: u64, trained_context: u64, layers: Vec<Layer>) -> Self {
+        let main_layer_count = layers.len();
+        Self { width, vocabulary, trained_context, layers, main_layer_count, is_causal: true, ..Self::default() }
     }
 
     pub fn main_layers(&self) -> &[Layer] {

@@ -19,6 +19,11 @@ pub struct HubFile {
 }
 
 impl Origin {
+    /// A hub's links go through `resolve` after the model's page.
+    pub fn page(&self) -> Option<String> {
+        self.link.split_once("/resolve/").map(|(page, _)| page.to_owned())
+    }
+
     /// `owner/repo:QUANT`, where that means this file alone.
     pub fn tagged(&self) -> Option<String> {
         let file = self.on_hub.as_ref()?;

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{BufReader, ErrorKind};
 use std::path::Path;
 
-use super::{OpenError, shards};
+use super::{OpenError, checkpoint_folder, shards};
 use crate::format::Header;
-use crate::format::gguf::{self, GgufError};
+use crate::format::{self, HeaderError};
 use crate::model::Model;
 use crate::text::abridged_list;
 use crate::units::format_size;
@@ -15,7 +15,15 @@ use crate::warning::Warning;
 pub fn open(path: &Path) -> Result<Model, OpenError> {
     let name = file_name(path);
     let mut warnings = Vec::new();
+    if checkpoint_folder::is_json(&name) && path.is_file() {
+        return checkpoint_folder::open(path);
+    }
     let header = read(path, &mut warnings)?;
+    if !header.is_gguf()
+        && let Some(model) = super::as_checkpoint(&header, || checkpoint_folder::open(path))?
+    {
+        return Ok(model);
+    }
     let (first_path, header) = match shards::sibling_names(&name, &header)? {
         None => (path.to_owned(), header),
         Some(names) => {
@@ -29,8 +37,8 @@ pub fn open(path: &Path) -> Result<Model, OpenError> {
         .map_err(|error| OpenError::Invalid { name, error })
 }
 
-fn read(path: &Path, warnings: &mut Vec<Warning>) -> Result<Header, OpenError> {
-    let unreadable = |error: GgufError| OpenError::Unreadable { name: file_name(path), error };
+pub(super) fn read(path: &Path, warnings: &mut Vec<Warning>) -> Result<Header, OpenError> {
+    let unreadable = |error: HeaderError| OpenError::Unreadable { name: file_name(path), error };
     let facts = path.metadata().map_err(|error| match error.kind() {
         ErrorKind::NotFound => OpenError::NotFound(path.display().to_string()),
         _ => unreadable(error.into()),
@@ -40,7 +48,8 @@ fn read(path: &Path, warnings: &mut Vec<Warning>) -> Result<Header, OpenError> {
         return Err(OpenError::NotAFile(path.display().to_string()));
     }
     let file = File::open(path).map_err(|error| unreadable(error.into()))?;
-    let header = gguf::read_header(BufReader::with_capacity(64 << 10, file), Some(facts.len())).map_err(unreadable)?;
+    let header =
+        format::read_header(BufReader::with_capacity(64 << 10, file), Some(facts.len())).map_err(unreadable)?;
     if facts.len() < header.full_length {
         let (name, held, full) = (file_name(path), format_size(facts.len()), format_size(header.full_length));
         let message = format!(

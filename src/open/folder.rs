@@ -15,7 +15,7 @@ const MAX_QUANTS: usize = 512;
 pub enum FolderError {
     #[error("the folder {0} cannot be read: {1}")]
     Unreadable(String, std::io::Error),
-    #[error("the folder {0} holds no GGUF model; choose another folder, or a file")]
+    #[error("the folder {0} holds no GGUF model and no config.json; choose another folder, or a file")]
     NoModel(String),
     #[error("the folder {0} holds over {MAX_ENTRIES} files or {MAX_QUANTS} models; choose a folder within it")]
     TooLarge(String),

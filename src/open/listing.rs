@@ -142,7 +142,7 @@ fn is_companion(name: &str) -> bool {
     is_matrix || name.contains("mmproj") || DRAFT_STARTS.iter().any(|start| name.starts_with(start))
 }
 
-fn without_shard_numbers(path: &str) -> String {
+pub(super) fn without_shard_numbers(path: &str) -> String {
     let is_number = |text: &str| text.len() == 5 && text.bytes().all(|byte| byte.is_ascii_digit());
     let stripped = path.rsplit_once('.').and_then(|(stem, extension)| {
         let (numbered, count) = stem.rsplit_once("-of-")?;

@@ -2,6 +2,9 @@
 
 mod address;
 mod beside;
+mod checkpoint;
+mod checkpoint_folder;
+mod checkpoint_remote;
 mod choice;
 mod examples;
 mod fetch;
@@ -23,9 +26,11 @@ pub use fetch::{HeaderQueue, QuantHeader};
 pub use installed::{Installed, InstalledModel, typed_folder};
 pub use listing::{ListedFile, Listing, Quant};
 
-use crate::format::gguf::GgufError;
+use remote_listing::Holding;
+
+use crate::format::{Header, HeaderError};
 use crate::model::{Model, ModelError};
-use crate::source::{FetchError, Network, Reading};
+use crate::source::{FetchError, Network, Reading, Session};
 use crate::text::unwrapped;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,10 +44,10 @@ pub enum Source {
 pub enum OpenError {
     #[error("{0} does not exist; check the path")]
     NotFound(String),
-    #[error("{0} is not a file; choose a .gguf file")]
+    #[error("{0} is not a file; choose a model's file or folder")]
     NotAFile(String),
     #[error("{name}: {error}")]
-    Unreadable { name: String, error: GgufError },
+    Unreadable { name: String, error: HeaderError },
     #[error("this model has {count} shards, and these are missing: {missing}; put all shards in one folder")]
     MissingShards { count: usize, missing: String },
     #[error("{0} is one shard of a split model, but is not named like NAME-00001-of-00003.gguf; restore its name")]
@@ -55,8 +60,12 @@ pub enum OpenError {
     Fetch { name: String, error: FetchError },
     #[error("this is not a whole address; write it like {0}")]
     Address(&'static str),
-    #[error("{0} holds no GGUF model; look for a GGUF version of it, often in a repository whose name ends in -GGUF")]
-    NoGgufOnHub(String),
+    #[error("{0} holds no GGUF model and no config.json; link to one of its files, or look for a GGUF version")]
+    NoModelOnHub(String),
+    #[error("{0} has no GGUF quants to choose from; leave out the colon and what follows it")]
+    NoQuants(String),
+    #[error("{0} cannot be used ({1}); correct it, or download it again")]
+    NotJson(String, String),
     #[error("{name} has no quant {quant}; choose one of {offered}")]
     NoSuchQuant { name: String, quant: String, offered: String },
     #[error(transparent)]
@@ -64,6 +73,16 @@ pub enum OpenError {
 }
 
 impl OpenError {
+    /// The file has not been downloaded, or is not on the server.
+    fn is_absence(&self) -> bool {
+        matches!(
+            self,
+            Self::NotFound(_)
+                | Self::Fetch { error: FetchError::Missing(_), .. }
+                | Self::Unreadable { error: HeaderError::LfsPointer | HeaderError::Empty, .. }
+        )
+    }
+
     fn fetching(name: &impl ToString, error: FetchError) -> Self {
         Self::Fetch { name: name.to_string(), error }
     }
@@ -97,7 +116,7 @@ pub fn open(source: &Source) -> Result<Model, OpenError> {
 
 pub fn open_with(source: &Source, reading: &Reading) -> Result<Model, OpenError> {
     match source {
-        Source::Path(path) if path.is_dir() => choice::open(&folder::list(path, reading)?, None, reading),
+        Source::Path(path) if path.is_dir() => open_listed(source, reading).map(|(model, _)| model),
         Source::Path(path) => file::open(path),
         Source::Example(example) => example.open(),
         Source::Remote(remote) => remote::open(remote, reading),
@@ -106,24 +125,49 @@ pub fn open_with(source: &Source, reading: &Reading) -> Result<Model, OpenError>
 
 /// The quants of a repository or a folder; `None` for a single model.
 pub fn list(source: &Source, reading: &Reading) -> Result<Option<Listing>, OpenError> {
-    match source {
+    Ok(match source {
         Source::Remote(remote @ Remote::Folder { repository, folder, .. }) => {
-            remote_listing::list(remote, repository, folder, reading).map(Some)
+            match remote_listing::list(remote, repository, folder, reading)? {
+                Holding::Quants(listing) => Some(listing),
+                Holding::Checkpoint(..) => None,
+            }
         }
-        Source::Path(path) if path.is_dir() => Ok(Some(folder::list(path, reading)?)),
-        _ => Ok(None),
-    }
+        Source::Path(path) if path.is_dir() => match folder::list(path, reading) {
+            Err(folder::FolderError::NoModel(_)) if checkpoint_folder::has_config(path) => None,
+            listing => Some(listing?),
+        },
+        _ => None,
+    })
 }
 
 /// The model and, where it was chosen from a repository or a folder, the other quants there.
 pub fn open_listed(source: &Source, reading: &Reading) -> Result<(Model, Option<Listing>), OpenError> {
-    let listing = list(source, reading)?;
-    let model = match (source, &listing) {
-        (Source::Remote(Remote::Folder { quant, .. }), Some(listing)) => {
-            choice::open(listing, quant.as_deref(), reading)
+    let (listing, quant) = match source {
+        Source::Remote(remote @ Remote::Folder { repository, folder, quant }) => {
+            match remote_listing::list(remote, repository, folder, reading)? {
+                Holding::Quants(listing) => (listing, quant.as_deref()),
+                Holding::Checkpoint(..) if quant.is_some() => return Err(OpenError::NoQuants(remote.to_string())),
+                Holding::Checkpoint(hub, config, names) => {
+                    let session = Session::new(hub, reading).map_err(|error| OpenError::fetching(remote, error))?;
+                    return Ok((checkpoint_remote::open(&session, &config, Some(names))?, None));
+                }
+            }
         }
-        (_, Some(listing)) => choice::open(listing, None, reading),
-        _ => open_with(source, reading),
+        Source::Path(path) if path.is_dir() => match list(source, reading)? {
+            Some(listing) => (listing, None),
+            None => return Ok((checkpoint_folder::open(path)?, None)),
+        },
+        _ => return Ok((open_with(source, reading)?, None)),
     };
-    Ok((model?, listing))
+    Ok((choice::open(&listing, quant, reading)?, Some(listing)))
+}
+
+/// The model that a safetensors file is a shard of, if a language model's config lies beside it.
+fn as_checkpoint(header: &Header, open: impl FnOnce() -> Result<Model, OpenError>) -> Result<Option<Model>, OpenError> {
+    match open() {
+        Ok(model) => Ok(Some(model).filter(|_| !header.tensors.is_empty())),
+        Err(OpenError::NotFound(_) | OpenError::Invalid { error: ModelError::MissingConfigKey(_), .. }) => Ok(None),
+        Err(OpenError::Fetch { error: FetchError::Refused { .. }, .. }) => Ok(None),
+        Err(error) => Err(error),
+    }
 }

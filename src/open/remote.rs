@@ -3,15 +3,16 @@
 use url::Url;
 
 use super::address::{decoded, public_link};
-use super::{OpenError, Remote, choice, remote_listing, remote_ollama, shards};
+use super::checkpoint_folder::is_json;
+use super::{OpenError, Remote, checkpoint_remote, remote_listing, remote_ollama, shards};
 use crate::format::Header;
-use crate::format::gguf::{self, GgufError};
+use crate::format::{self, HeaderError};
 use crate::model::{HubFile, Model, Origin};
 use crate::source::{FetchError, Hub, Reading, RemoteFile, Session};
 use crate::units::format_size;
 use crate::warning::Warning;
 
-const SHARDS_AT_ONCE: usize = 8;
+pub(super) const SHARDS_AT_ONCE: usize = 8;
 
 pub fn open(remote: &Remote, reading: &Reading) -> Result<Model, OpenError> {
     let failed = |error| OpenError::fetching(remote, error);
@@ -23,22 +24,30 @@ pub fn open(remote: &Remote, reading: &Reading) -> Result<Model, OpenError> {
         Remote::File { repository, path, tag } => {
             let session = Session::new(repository.hub, reading).map_err(failed)?;
             let mut model = open_file(&session, &remote_listing::file_address(&session, repository, path))?;
-            if let Some(origin) = &mut model.origin {
+            if let Some(origin) = model.origin.as_mut().filter(|_| model.header.is_gguf()) {
                 let folder = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
                 let path = format!("{folder}{}", origin.file_name);
                 origin.on_hub = repository.hf_name().map(|repository| HubFile { repository, path, tag: tag.clone() });
             }
             Ok(model)
         }
-        Remote::Folder { repository, folder, quant } => {
-            choice::open(&remote_listing::list(remote, repository, folder, reading)?, quant.as_deref(), reading)
+        Remote::Folder { .. } => {
+            super::open_listed(&super::Source::Remote(remote.clone()), reading).map(|(model, _)| model)
         }
     }
 }
 
 pub(super) fn open_file(session: &Session, url: &Url) -> Result<Model, OpenError> {
     let name = file_name(url);
+    if is_json(&name) {
+        return checkpoint_remote::open(session, url, None);
+    }
     let (header, mut warnings) = read(session, url)?;
+    if !header.is_gguf()
+        && let Some(model) = super::as_checkpoint(&header, || checkpoint_remote::open(session, url, None))?
+    {
+        return Ok(model);
+    }
     let (first, header) = match shards::sibling_names(&name, &header)? {
         None => (url.clone(), header),
         Some(names) => {
@@ -66,21 +75,21 @@ pub(super) fn open_file(session: &Session, url: &Url) -> Result<Model, OpenError
     Ok(model)
 }
 
-fn side_by_side<T: Send>(urls: &[Url], read: &(impl Fn(&Url) -> T + Sync)) -> Vec<T> {
+pub(super) fn side_by_side<T: Send>(urls: &[Url], read: &(impl Fn(&Url) -> T + Sync)) -> Vec<T> {
     std::thread::scope(|scope| {
         let threads: Vec<_> = urls.iter().map(|url| scope.spawn(move || read(url))).collect();
         threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
     })
 }
 
-fn read(session: &Session, url: &Url) -> Result<(Header, Vec<Warning>), OpenError> {
+pub(super) fn read(session: &Session, url: &Url) -> Result<(Header, Vec<Warning>), OpenError> {
     let name = file_name(url);
     let failed = |error| OpenError::fetching(&name, error);
-    let mut file = RemoteFile::open(session, url, gguf::least_header_length).map_err(failed)?;
+    let mut file = RemoteFile::open(session, url, format::least_header_length).map_err(failed)?;
     let length = file.length();
-    let header = gguf::read_header(&mut file, length).map_err(|error| match (file.failure(), error) {
+    let header = format::read_header(&mut file, length).map_err(|error| match (file.failure(), error) {
         (Some(failure), _) => failed(failure),
-        (None, GgufError::WebPage) => failed(FetchError::WebPage),
+        (None, HeaderError::WebPage) => failed(FetchError::WebPage),
         (None, error) => OpenError::Unreadable { name: name.clone(), error },
     })?;
     let mut warnings = Vec::new();
@@ -100,7 +109,7 @@ fn read(session: &Session, url: &Url) -> Result<(Header, Vec<Warning>), OpenErro
     Ok((header, warnings))
 }
 
-fn sibling(url: &Url, name: &str) -> Url {
+pub(super) fn sibling(url: &Url, name: &str) -> Url {
     let mut url = url.clone();
     if let Ok(mut path) = url.path_segments_mut() {
         path.pop().push(name);
@@ -108,7 +117,7 @@ fn sibling(url: &Url, name: &str) -> Url {
     url
 }
 
-fn file_name(url: &Url) -> String {
+pub(super) fn file_name(url: &Url) -> String {
     let last = url.path().rsplit('/').next().filter(|last| !last.is_empty());
     last.map_or_else(|| public_link(url), decoded)
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::address::{Repository, public_link};
+use super::checkpoint::CONFIG;
 use super::{ListedFile, Listing, OpenError, Quant, Remote, Source};
 use crate::source::{FetchError, Hub, Reading, Session};
 
@@ -12,6 +13,13 @@ const MAX_PAGES: usize = 50;
 const MODELSCOPE_MOST_ENTRIES: usize = 3000;
 /// llama.cpp may pass over a file with one of these in its name when it looks for a tag.
 const COMPANION_MARKS: [&str; 5] = ["imatrix", "mtp-", "dflash-", "eagle3-", "dspark-"];
+
+/// GGUF files win, as their repositories often keep the original's config.
+pub enum Holding {
+    Quants(Listing),
+    /// With the config's address, and the names beside it.
+    Checkpoint(Hub, Url, Vec<String>),
+}
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
@@ -41,7 +49,7 @@ impl Entry {
     }
 }
 
-pub fn list(remote: &Remote, repository: &Repository, folder: &str, reading: &Reading) -> Result<Listing, OpenError> {
+pub fn list(remote: &Remote, repository: &Repository, folder: &str, reading: &Reading) -> Result<Holding, OpenError> {
     let failed = |error| OpenError::fetching(remote, error);
     let session = Session::new(repository.hub, reading).map_err(failed)?;
     let entries = if repository.hub == Hub::HuggingFace {
@@ -60,16 +68,26 @@ pub fn list(remote: &Remote, repository: &Repository, folder: &str, reading: &Re
         bytes: size,
         path,
     };
-    let files = entries.map_err(failed)?.into_iter().filter(|entry| !entry.is_folder()).map(listed).collect();
+    let files: Vec<_> = entries.map_err(failed)?.into_iter().filter(|entry| !entry.is_folder()).map(listed).collect();
+    let start = if folder.is_empty() { String::new() } else { format!("{}/", folder.trim_end_matches('/')) };
+    let names: Vec<String> = files.iter().filter_map(|file| Some(file.path.strip_prefix(&start)?.to_owned())).collect();
     let mut listing = Listing::new(remote.to_string(), repository.hf_name(), files);
     if listing.quants.is_empty() {
-        return Err(OpenError::NoGgufOnHub(remote.to_string()));
+        if !names.iter().any(|name| name == CONFIG) {
+            return Err(OpenError::NoModelOnHub(remote.to_string()));
+        }
+        let names = names.into_iter().filter(|name| !name.contains('/')).collect();
+        return Ok(Holding::Checkpoint(
+            repository.hub,
+            file_address(&session, repository, &format!("{start}{CONFIG}")),
+            names,
+        ));
     }
     // llama.cpp looks for a tag in the whole repository, which a folder's listing does not show.
     if folder.is_empty() {
         tag_quants(&mut listing.quants);
     }
-    Ok(listing)
+    Ok(Holding::Quants(listing))
 }
 
 pub fn file_address(session: &Session, repository: &Repository, path: &str) -> Url {

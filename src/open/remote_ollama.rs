@@ -39,7 +39,7 @@ pub fn open(remote: &Remote, name: &str, tag: &str, reading: &Reading) -> Result
     let manifest: Manifest = session.remembered(&url, || Ok(session.json(&url)?.0)).map_err(failed)?;
     let layers = manifest.layers.unwrap_or_default();
     let weights = layers.iter().find(|layer| layer.kind() == "model");
-    let weights = weights.ok_or_else(|| OpenError::NoGgufOnHub(remote.to_string()))?;
+    let weights = weights.ok_or_else(|| OpenError::NoModelOnHub(remote.to_string()))?;
     let mut model = remote::open_file(&session, &address("blobs", &weights.digest))?;
     model.location = remote.to_string();
     if let Some(origin) = &mut model.origin {

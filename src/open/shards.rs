@@ -47,3 +47,12 @@ pub fn join(names: &[String], headers: impl Iterator<Item = Result<Header, OpenE
 fn split_key(header: &Header, key: &str) -> Option<u64> {
     header.metadata.get(&format!("split.{key}")).and_then(Value::as_count)
 }
+
+/// All the names of a set, going by one that is numbered like `model-00002-of-00003.safetensors`.
+pub fn numbered_siblings(name: &str) -> Option<Vec<String>> {
+    let (numbered, rest) = name.rsplit_once("-of-")?;
+    let ((stem, number), (count, extension)) = (numbered.rsplit_once('-')?, rest.split_once('.')?);
+    let last =
+        count.parse().ok().filter(|last| (1..=MAX_SHARDS).contains(last) && number.len() == 5 && number != "00000")?;
+    Some((1..=last).map(|number| format!("{stem}-{number:05}-of-{count}.{extension}")).collect())
+}

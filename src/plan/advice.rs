@@ -2,7 +2,7 @@
 
 use super::fit::{self, Fit, Options, PLACEMENT, Plan};
 use super::{Cancel, Scenario};
-use crate::estimate::Estimate;
+use crate::estimate::{Estimate, HOST};
 
 #[derive(Clone, Debug)]
 pub enum Advice {
@@ -56,8 +56,11 @@ impl Advice {
         let moves_weights = |it: &Plan| {
             fit::changes(&it.pins, &it.settings).iter().any(|it| ["gpu_layers", "n_cpu_moe"].contains(&it.setting))
         };
-        let makes_room = |offered: &&Plan| {
-            plan.is_none_or(|plan| offered.gpu_weights() > plan.gpu_weights() && !moves_weights(offered))
+        let makes_room = |offered: &&Plan| match plan {
+            Some(_) if offered.settings.loader().is_webui() => {
+                offered.estimate.layers.iter().all(|it| it.device != HOST)
+            }
+            plan => plan.is_none_or(|plan| offered.gpu_weights() > plan.gpu_weights() && !moves_weights(offered)),
         };
         let offers = fit.alternatives.iter().filter_map(|it| Some((Some(&*it.label), it.plan().filter(makes_room)?)));
         let suggestions: Vec<_> =
@@ -72,7 +75,9 @@ impl Suggestion {
         let (placing, others): (Vec<_>, Vec<_>) = solved.iter().partition(|it| PLACEMENT.contains(&it.setting));
         let mut parts: Vec<String> = label.map(str::to_owned).into_iter().collect();
         parts.extend(others.iter().filter_map(|it| Some(format!("{} {}", it.label.to_lowercase(), it.to.as_ref()?))));
-        if placing.iter().map(|it| it.setting).eq(["tensor_split"]) {
+        if placing.iter().map(|it| it.setting).eq(["tensor_split"])
+            || (placing.len() == 1 && placing[0].setting == "gpu_split")
+        {
             parts.push("another split over the GPUs".to_owned());
         } else if parts.is_empty() || (!placing.is_empty() && !parts[0].contains(&plan.placement)) {
             parts.push(plan.placement.clone());

@@ -60,7 +60,7 @@ impl ComparedDevice {
 
 impl OtherSetting {
     pub fn sentence(&self) -> String {
-        let label = &Loader::llama_cpp().setting(self.id).label;
+        let label = Loader::llama_cpp().setting(self.id).map_or(self.id, |setting| &setting.label);
         format!("{label}: {} in the log, {} here.", self.logged, self.estimated)
     }
 }

@@ -28,7 +28,7 @@ pub fn max_gpu_layers(scenario: &Scenario, estimate: &Estimate) -> Option<u64> {
 }
 
 /// By bisection, after a look at both ends, which is where most answers lie.
-fn largest(least: u64, most: u64, holds: impl Fn(u64) -> bool) -> Option<u64> {
+pub(super) fn largest(least: u64, most: u64, holds: impl Fn(u64) -> bool) -> Option<u64> {
     if holds(most) {
         return Some(most);
     }

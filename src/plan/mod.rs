@@ -3,6 +3,7 @@
 mod advice;
 mod calibrate;
 mod check;
+pub mod exl2;
 pub mod fit;
 mod glance;
 mod limits;

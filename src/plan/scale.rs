@@ -2,7 +2,7 @@
 
 use super::Scenario;
 use crate::estimate::Estimate;
-use crate::loader::{Kind, Loader, Setting, Settings};
+use crate::loader::{Kind, Settings};
 use crate::units::format_tokens;
 
 const SHORTEST_CONTEXT: u64 = 512;
@@ -18,12 +18,21 @@ pub enum Axis {
 impl Axis {
     pub const ALL: [Self; 3] = [Self::Context, Self::GpuLayers, Self::ExpertsInRam];
 
-    pub fn setting(self) -> &'static Setting {
-        Loader::llama_cpp().setting(match self {
+    /// Of the setting that it moves.
+    pub fn id(self) -> &'static str {
+        match self {
             Self::Context => "context",
             Self::GpuLayers => "gpu_layers",
             Self::ExpertsInRam => "n_cpu_moe",
-        })
+        }
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Context => "Context",
+            Self::GpuLayers => "GPU layers",
+            Self::ExpertsInRam => "Experts in RAM",
+        }
     }
 
     pub fn is_logarithmic(self) -> bool {
@@ -53,11 +62,12 @@ impl Scale {
     pub fn new(axis: Axis, scenario: &Scenario, estimate: Option<&Estimate>) -> Option<Self> {
         let Scenario { workload, settings, machine } = scenario;
         let network = workload.model.network()?;
-        if !workload.is_affected_by(axis.setting(), settings, machine) {
+        let setting = settings.loader().setting(axis.id())?;
+        if !workload.is_affected_by(setting, settings, machine) {
             return None;
         }
         let layers = network.layers.len() as u64;
-        let limit = if let Kind::Count { max, .. } = axis.setting().kind { max.unsigned_abs() } else { u64::MAX };
+        let limit = if let Kind::Count { max, .. } = setting.kind { max.unsigned_abs() } else { u64::MAX };
         let stops = match axis {
             Axis::Context => {
                 context_stops(network.trained_context.max(settings.count("context").unwrap_or(0)).min(limit))
@@ -84,18 +94,18 @@ impl Scale {
     pub fn value(&self, settings: &Settings) -> u64 {
         match self.axis {
             Axis::ExpertsInRam if settings.is_on("cpu_moe") => self.last(),
-            axis => settings.count(&axis.setting().id).unwrap_or(u64::MAX).min(self.last()),
+            axis => settings.count(axis.id()).unwrap_or(u64::MAX).min(self.last()),
         }
     }
 
     /// "All layers" and "no experts" are left unset, so that they keep their meaning for the next model.
     pub fn apply(&self, value: u64, settings: &mut Settings) {
-        let id = &self.axis.setting().id;
+        let id = self.axis.id();
         if self.axis == Axis::ExpertsInRam {
             settings.set("cpu_moe", None);
         }
         match self.axis {
-            Axis::GpuLayers if value >= self.last() => settings.set(id, None),
+            Axis::GpuLayers if value >= self.last() && !settings.loader().is_webui() => settings.set(id, None),
             Axis::ExpertsInRam if value == 0 => settings.set(id, None),
             _ => settings.set_count(id, value),
         }

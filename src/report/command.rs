@@ -1,8 +1,11 @@
 //! The command that runs what was estimated.
 
+use std::path::Path;
+
 use crate::estimate::{Companion, Estimate, Workload};
 use crate::loader::shell::Shell;
-use crate::loader::{CompanionRole, Loader, Settings};
+use crate::loader::{CompanionRole, Settings};
+use crate::model::Model;
 use crate::warning::Warning;
 
 /// The runtime's flags, without the model's path and without secrets.
@@ -28,12 +31,20 @@ pub fn shared_warnings(estimate: &Estimate) -> Vec<Warning> {
 }
 
 pub fn line_in(shell: Shell, workload: &Workload, settings: &Settings) -> String {
-    let start = [Loader::llama_cpp().program.clone()].into_iter().chain(model_args(workload));
+    let start = settings.loader().table().program.iter().cloned();
+    let start = start.chain(if settings.loader().is_webui() {
+        webui_model_args(&workload.model)
+    } else {
+        model_args(workload)
+    });
     shell.join(&start.chain(flags(workload, settings)).collect::<Vec<_>>())
 }
 
 fn flags(workload: &Workload, settings: &Settings) -> Vec<String> {
     let mut args = settings.to_args();
+    if settings.loader().is_webui() {
+        return ["--loader".to_owned(), settings.loader().name.clone()].into_iter().chain(args).collect();
+    }
     args.extend(workload.companions().iter().flat_map(Companion::to_args));
     args.extend(["--fit", "off"].map(str::to_owned));
     args
@@ -53,4 +64,15 @@ fn model_args(workload: &Workload) -> Vec<String> {
         args.push("--no-mmproj".to_owned());
     }
     args
+}
+
+/// text-generation-webui takes a name within a folder. A config on its own stands for a model of its name.
+fn webui_model_args(model: &Model) -> Vec<String> {
+    let is_lone_config = model.checkpoint.is_some() && model.location.to_lowercase().ends_with(".json");
+    let folder = Path::new(&model.location).parent().filter(|_| model.origin.is_none() && !is_lone_config);
+    let folder =
+        folder.map(|it| it.to_string_lossy().into_owned()).filter(|it| !it.is_empty() || model.checkpoint.is_none());
+    let folder = folder.map(|it| ["--model-dir".to_owned(), if it.is_empty() { ".".to_owned() } else { it }]);
+    let name = if is_lone_config && model.origin.is_none() { model.name() } else { model.file_name() };
+    folder.into_iter().flatten().chain(["--model".to_owned(), name.to_owned()]).collect()
 }

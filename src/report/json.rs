@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::command;
 use crate::estimate::speed::{Rate, Speed};
 use crate::estimate::{Estimate, Workload};
-use crate::loader::Loader;
 use crate::loader::shell::Shell;
 use crate::model::Model;
 use crate::plan::Comparison;
@@ -15,9 +14,12 @@ pub fn inspect(model: &Model) -> Value {
     json!({
         "name": model.name(),
         "architecture": model.architecture(),
-        "label": model.name(),
+        "label": model.family().label(),
+        "family": model.family().name,
         "quantization": model.quantization(),
-        "kernel": null,
+        "kernel": model.kernel().unwrap_or_else(|| "No Kernel".to_owned()),
+        "page": model.page(),
+        "scores": model.scores().iter().map(|it| json!({ "name": it.name, "value": it.value, "text": it.text() })).collect::<Vec<_>>(),
         "parameters": model.parameters(),
         "tensor_count": model.tensors().len(),
         "tensor_bytes": model.tensor_bytes(),
@@ -32,7 +34,8 @@ pub fn inspect(model: &Model) -> Value {
 pub fn estimate(shell: Shell, workload: &Workload, estimate: &Estimate, depth: u64, log: Option<&Comparison>) -> Value {
     let verdict = estimate.verdict();
     json!({
-        "loader": Loader::llama_cpp().name,
+        "loader": estimate.pinned.loader().name,
+        "runtime": estimate.pinned.loader().runtime(),
         "model": workload.model.name(),
         "fits": estimate.fits(),
         "outcome": verdict.outcome,

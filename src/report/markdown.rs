@@ -2,7 +2,6 @@
 
 use super::{command, tables};
 use crate::estimate::{Estimate, Workload};
-use crate::loader::Loader;
 use crate::loader::shell::Shell;
 use crate::text::printable;
 use crate::units::format_size;
@@ -13,7 +12,7 @@ pub fn estimate(shell: Shell, workload: &Workload, estimate: &Estimate, depth: u
     let file = format!("Model: {}, {}, {}", model.file_name(), model.quantization(), format_size(model.tensor_bytes()));
     let companions = workload.companions().iter().map(|it| format!("{}: {}", it.role.label(), it.model.file_name()));
     let speed = estimate.speed(depth);
-    let Loader { name, version, .. } = Loader::llama_cpp();
+    let runtime = estimate.pinned.loader().runtime();
     tables::paragraphs([
         format!("# {}", escaped(model.name())),
         format!("**{}**{approximate}", escaped(&estimate.verdict().headline)),
@@ -23,7 +22,7 @@ pub fn estimate(shell: Shell, workload: &Workload, estimate: &Estimate, depth: u
         section("Command", code(shell, &command::shared_line(shell, workload, estimate))),
         section("Assumed", list(estimate.assumptions.iter().cloned())),
         section("Warnings", list(command::shared_warnings(estimate).into_iter().map(|warning| warning.message))),
-        format!("Estimated by willfit {} for {name} {version}.", env!("CARGO_PKG_VERSION")),
+        format!("Estimated by willfit {} for {runtime}.", env!("CARGO_PKG_VERSION")),
     ])
 }
 

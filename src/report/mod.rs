@@ -2,9 +2,11 @@
 
 pub mod command;
 pub mod devices;
+pub mod exl2;
 pub mod fit;
 pub mod installed;
 pub mod json;
+pub mod loaders;
 pub mod markdown;
 pub mod quants;
 pub mod tables;

@@ -79,7 +79,7 @@ pub fn json(listing: &Listing, rows: &[QuantRow], depth: u64, general: &[Warning
     };
     json!({
         "source": listing.title,
-        "loader": Loader::llama_cpp().name,
+        "loader": rows.iter().find_map(QuantRow::estimate).map_or(Loader::llama_cpp(), |it| it.pinned.loader()).name,
         "files": rows.iter().map(file).collect::<Vec<_>>(),
         "warnings": general,
     })

@@ -10,6 +10,8 @@ pub use folders::Folders;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::text::read_small_file;
+
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
 /// The content of one file. Give it `deny_unknown_fields`, so that a mistyped name is reported and not dropped.
@@ -64,7 +66,7 @@ impl Store {
     /// The default where nothing has been kept yet. Writes are atomic, so this needs no lock.
     pub fn load<T: Kept>(&self) -> Result<T, StoreError> {
         let Some(path) = self.folder.as_ref().map(|folder| folder.join(T::FILE)) else { return Ok(T::default()) };
-        match read(&path) {
+        match read_small_file(&path, MAX_FILE_BYTES) {
             Ok(bytes) => parse(&path, &bytes),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(T::default()),
             Err(error) => Err(StoreError::Unusable { path, error }),
@@ -90,14 +92,6 @@ fn lock(folder: &Path) -> io::Result<File> {
     let file = File::options().create(true).read(true).write(true).truncate(false).open(folder.join("lock"))?;
     file.lock()?;
     Ok(file)
-}
-
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let facts = path.metadata()?;
-    if !facts.is_file() || facts.len() > MAX_FILE_BYTES {
-        return Err(io::Error::other("this is not a plain file of at most 4 MiB"));
-    }
-    fs::read(path)
 }
 
 /// People write `bandwidth: 936`, without `Some`.

@@ -1,6 +1,7 @@
 //! Shared by the test programs and benchmarks: models with real shapes, and sparse GGUF files of them.
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
+pub mod checkpoints;
 pub mod gguf_writer;
 pub mod quants;
 pub mod server;

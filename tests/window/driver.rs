@@ -16,7 +16,7 @@ use willfit::units::{GIB, format_size};
 use crate::support::server::{Request, Response, Server};
 
 /// Only so that a broken worker fails a test and does not hang it.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
 struct Dropped(PathBuf);
@@ -143,6 +143,10 @@ impl Window {
 
     pub fn shows(&self, text: &str) -> bool {
         self.harness.query_all_by_label_contains(text).next().is_some()
+    }
+
+    pub fn has_label(&self, text: &str) -> bool {
+        self.harness.query_all_by_label(text).next().is_some()
     }
 
     #[track_caller]

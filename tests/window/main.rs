@@ -7,6 +7,7 @@ mod driver;
 mod fit;
 mod hardware;
 mod installed;
+mod loaders;
 mod quants;
 mod remote;
 mod space;

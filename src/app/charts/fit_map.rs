@@ -100,7 +100,7 @@ impl MapChart<'_> {
 
     fn words(&self) -> String {
         let plane = &self.map.plane;
-        let [across, up] = [&plane.across, &plane.up].map(|scale| &scale.axis.setting().label);
+        let [across, up] = [&plane.across, &plane.up].map(|scale| scale.axis.label());
         let columns = self.map.columns.iter().map(|(value, line)| {
             let speeds = line.spots.iter().filter(|spot| spot.fits()).filter_map(|spot| spot.speed);
             let best = speeds.reduce(f64::max).map(|it| format!(", at best {} tokens/s", format_speed(it)));
@@ -168,7 +168,7 @@ impl MapChart<'_> {
     fn readout_ui(&self, ui: &mut Ui, point: [u64; 2]) {
         let plane = &self.map.plane;
         let [across, up] = [(plane.across.axis, point[0]), (plane.up.axis, point[1])]
-            .map(|(axis, value)| format!("{} {}", axis.setting().label, axis.format(value)));
+            .map(|(axis, value)| format!("{} {}", axis.label(), axis.format(value)));
         ui.label(kit::strong(ui, &format!("{across} · {up}")));
         let estimate = match plane.estimate(point) {
             Ok(estimate) => estimate,

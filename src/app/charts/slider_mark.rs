@@ -29,7 +29,7 @@ pub fn slider_mark_ui(ui: &Ui, slider: Rect, mark: &Mark<'_>) {
     for end in line.ends() {
         painter.vline(x(end), y - 5.0..=y + 3.0, (2.0, palette.strong));
     }
-    let words = format!("{} {}", scale.axis.setting().label, line.words());
+    let words = format!("{} {}", scale.axis.label(), line.words());
     let band = Rect::from_x_y_ranges(rail, slider.bottom()..=y + 4.0);
     let response = ui.interact(band, ui.make_persistent_id("mark"), Sense::HOVER);
     response.widget_info(|| WidgetInfo::labeled(Role::Image, true, &words));

@@ -51,7 +51,7 @@ impl<'a> SweepPlot<'a> {
             plot.vline(VLine::new("", axis.position(self.current)).color(palette.subdued).width(1.0));
             add_lines(plot);
         });
-        let name = format!("{} over {}", self.quantity, axis.setting().label);
+        let name = format!("{} over {}", self.quantity, axis.label());
         response.widget_info(|| WidgetInfo::labeled(Role::Image, true, &name));
         ShownPlot { sweep, response, transform }
     }
@@ -74,7 +74,7 @@ impl<'a> ShownPlot<'a> {
         let axis = self.sweep.scale.axis;
         let response = self.response.on_hover_cursor(CursorIcon::PointingHand);
         Tooltip::for_widget(&response).at_pointer().gap(16.0).show(|ui| {
-            ui.label(kit::strong(ui, &format!("{} {}", axis.setting().label, axis.format(point.value))));
+            ui.label(kit::strong(ui, &format!("{} {}", axis.label(), axis.format(point.value))));
             figures_ui(ui);
         });
         (response.clicked() || response.dragged()).then_some(point.value)

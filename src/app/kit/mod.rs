@@ -5,8 +5,8 @@ mod icons;
 mod paste_box;
 
 use egui::{
-    Align, Button, Color32, ComboBox, Frame, Label, Layout, Margin, Popup, Response, RichText, ScrollArea, Sides, Ui,
-    vec2,
+    Align, Button, Color32, ComboBox, Frame, Label, Layout, Margin, Popup, Response, RichText, ScrollArea, Sides,
+    Slider, SliderClamping, Stroke, Ui, vec2,
 };
 
 pub use field::Field;
@@ -118,8 +118,7 @@ pub fn outlined_button(ui: &mut Ui, text: &str) -> Response {
 /// A drop-down list of the usual width. Returns the index of the option that was clicked.
 pub fn choice(ui: &mut Ui, current: &str, options: &[impl AsRef<str>]) -> Option<usize> {
     let mut clicked = None;
-    let combo = ComboBox::from_id_salt("choice").width(CONTROL_WIDTH).icon(icons::paint_list_arrow);
-    combo.selected_text(current).show_ui(ui, |ui| {
+    drop_down(ui, current, CONTROL_WIDTH, |ui| {
         for (index, option) in options.iter().map(AsRef::as_ref).enumerate() {
             if ui.selectable_label(option == current, option).clicked() {
                 clicked = Some(index);
@@ -128,6 +127,41 @@ pub fn choice(ui: &mut Ui, current: &str, options: &[impl AsRef<str>]) -> Option
         }
     });
     clicked
+}
+
+pub fn drop_down(ui: &mut Ui, current: &str, width: f32, options: impl FnOnce(&mut Ui)) {
+    let combo = ComboBox::from_id_salt("choice").width(width).height(420.0).icon(icons::paint_list_arrow);
+    combo.selected_text(current).show_ui(ui, options);
+}
+
+/// As wide as the panel, under the row that shows its value.
+pub fn slider(ui: &mut Ui, name: &str, slider: Slider<'_>) -> Response {
+    let palette = theme::palette(ui);
+    ui.add_space(-4.0);
+    ui.spacing_mut().slider_width = ui.available_width();
+    ui.spacing_mut().interact_size.y = 18.0;
+    let visuals = ui.visuals_mut();
+    visuals.selection.bg_fill = palette.accent;
+    visuals.widgets.inactive.fg_stroke = Stroke::new(2.0, palette.accent);
+    visuals.widgets.active.bg_fill = palette.accent;
+    let response = ui.name_inputs(name, |ui| ui.add(slider.clamping(SliderClamping::Edits).show_value(false)));
+    // The row above has already been drawn.
+    if response.changed() {
+        ui.ctx().request_repaint();
+    }
+    response
+}
+
+/// Rows of text under the first, which holds the titles.
+pub fn text_table<const N: usize>(ui: &mut Ui, id: &str, rows: &[[String; N]]) {
+    egui::Grid::new(id).striped(true).spacing([24.0, 2.0]).min_row_height(18.0).show(ui, |ui| {
+        for (index, row) in rows.iter().enumerate() {
+            for cell in row {
+                ui.label(if index == 0 { strong(ui, cell) } else { RichText::new(printable(cell)) });
+            }
+            ui.end_row();
+        }
+    });
 }
 
 /// A column's title. `is_descending` is given for the column that the table is sorted by.

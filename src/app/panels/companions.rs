@@ -18,7 +18,8 @@ const PREDICTION_HELP: &str =
     "Drafts tokens with the model's own prediction layers, which are then loaded with a cache of their own.";
 
 pub fn companions_ui(ui: &mut Ui, state: &mut State) -> Option<Request> {
-    let mut workload = state.workload().filter(|workload| workload.model.network().is_some())?.clone();
+    let takes_companions = !state.settings.loader().is_webui();
+    let mut workload = state.workload().filter(|it| takes_companions && it.model.is_runnable())?.clone();
     let add = kit::section(ui, "Companions", |ui| ui.button("Add…"));
     if workload.companions().is_empty() {
         ui.label(kit::note("Drop or add a projector, draft model, LoRA adapter or control vector."));

@@ -3,7 +3,9 @@
 mod check;
 mod command;
 mod companions;
+mod controls;
 mod drop_target;
+mod exl2;
 pub mod fit;
 mod hardware;
 mod installed;
@@ -12,6 +14,7 @@ mod model;
 mod notices;
 mod open_status;
 mod quants;
+mod samplers;
 mod settings;
 mod space;
 mod speed;

@@ -32,9 +32,18 @@ pub fn summary_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
 
 fn title_ui(ui: &mut Ui, model: &Model) {
     let (parameters, size) = (format_parameters(model.parameters()), format_size(model.tensor_bytes()));
-    let facts = format!("{parameters} parameters · {} · {size}", model.quantization());
+    let family = Some(model.family().name.clone()).filter(|name| name != "Unknown");
+    let facts =
+        [family, Some(format!("{parameters} parameters")), Some(model.quantization()), model.kernel(), Some(size)];
+    let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
     let name = |ui: &mut Ui| ui.label(kit::heading(ui, model.name(), 18.0)).on_hover_text(printable(&model.location));
-    kit::ends(ui, name, |ui| ui.weak(printable(&facts)));
+    kit::ends(ui, name, |ui| {
+        model
+            .page()
+            .into_iter()
+            .for_each(|page| drop(ui.hyperlink_to("Model page", &page).on_hover_text(printable(&page))));
+        ui.weak(printable(&facts));
+    });
 }
 
 fn speed_ui(ui: &mut Ui, estimate: &Estimate) {

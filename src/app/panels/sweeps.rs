@@ -41,7 +41,7 @@ impl Sweeps {
                     let input = (answer.scenario.apart_from([scale]), scale.clone());
                     sweep.follow(ui.ctx(), &input, |(scenario, scale), cancel| plan::sweep(scenario, scale, cancel));
                 }
-                ui.label(kit::strong(ui, &scale.axis.setting().label));
+                ui.label(kit::strong(ui, scale.axis.label()));
                 let height = (bottom - ui.cursor().top()).clamp(SHORTEST_CHART, TALLEST_CHART);
                 match sweep.latest() {
                     Some(Ok(sweep)) => {

@@ -3,9 +3,11 @@
 use egui::{Button, Label, Ui};
 
 use super::check::CheckTab;
+use super::exl2::Exl2Tab;
 use super::memory::MemoryTab;
 use super::model::ModelTab;
 use super::quants::QuantsTab;
+use super::samplers::SamplersTab;
 use super::space::{CompareTab, MapTab, RankingTab};
 use super::speed::SpeedTab;
 use super::tensors::TensorsTab;
@@ -13,8 +15,9 @@ use crate::app::quants::Quants;
 use crate::app::state::Answer;
 use crate::app::{kit, theme};
 use crate::hardware::Machine;
-use crate::loader::Settings;
 use crate::loader::load_log::LoadLog;
+use crate::loader::{Loader, Settings};
+use crate::plan::exl2::Measurement;
 use crate::text::printable;
 
 /// In a window with less room than this, the page scrolls.
@@ -33,6 +36,8 @@ enum Tab {
     Speed,
     Compare,
     Ranking,
+    Samplers,
+    Exl2,
     Model,
     Tensors,
     Assumptions,
@@ -47,6 +52,8 @@ const TABS: &[(Tab, &str)] = &[
     (Tab::Speed, "Speed"),
     (Tab::Compare, "Compare"),
     (Tab::Ranking, "What runs this?"),
+    (Tab::Samplers, "Samplers"),
+    (Tab::Exl2, "EXL2"),
     (Tab::Model, "Model"),
     (Tab::Tensors, "Tensors"),
     (Tab::Assumptions, "Assumptions"),
@@ -62,6 +69,8 @@ pub struct Tabs {
     speed: SpeedTab,
     compare: CompareTab,
     ranking: RankingTab,
+    samplers: SamplersTab,
+    exl2: Exl2Tab,
     model: ModelTab,
     tensors: TensorsTab,
     check: CheckTab,
@@ -84,6 +93,15 @@ impl Tabs {
         self.chosen = Tab::Quants;
     }
 
+    pub fn show_samplers(&mut self) {
+        self.chosen = Tab::Samplers;
+    }
+
+    pub fn show_measurement(&mut self, measurement: Measurement) {
+        self.exl2.measure_by(measurement);
+        self.chosen = Tab::Exl2;
+    }
+
     pub fn show_log(&mut self, log: LoadLog) {
         self.check.show(log);
         self.chosen = Tab::Check;
@@ -98,10 +116,15 @@ impl Tabs {
         machine: &mut Machine,
         height: f32,
     ) {
-        let top = ui.cursor().top();
+        let (top, loader) = (ui.cursor().top(), settings.loader());
         let is_offered = |tab| match tab {
             Tab::Quants => quants.is_some(),
             Tab::Model | Tab::Tensors => true,
+            Tab::Samplers => answer.model().network().is_some(),
+            Tab::Exl2 => answer.model().checkpoint.is_some(),
+            Tab::Map => answer.estimate.is_some() && loader.setting("gpu_layers").is_some(),
+            Tab::Speed => answer.estimate.as_ref().is_some_and(|it| it.activity.is_predicted()),
+            Tab::Check => answer.estimate.is_some() && loader == Loader::llama_cpp(),
             _ => answer.estimate.is_some(),
         };
         let shown = [self.chosen, Tab::Memory].into_iter().find(|tab| is_offered(*tab)).unwrap_or(Tab::Model);
@@ -119,6 +142,8 @@ impl Tabs {
                     self.compare.pin_unless_taken(answer);
                 }
             }
+            Tab::Samplers => self.samplers.ui(ui, settings, machine),
+            Tab::Exl2 => self.exl2.ui(ui, answer),
             Tab::Model => self.model.ui(ui, answer.model()),
             Tab::Tensors => self.tensors.ui(ui, answer, height),
             Tab::Assumptions => assumptions_ui(ui, answer),

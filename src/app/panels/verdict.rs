@@ -6,7 +6,7 @@ use super::fit;
 use crate::app::kit::{self, Icon};
 use crate::app::state::Answer;
 use crate::app::theme;
-use crate::estimate::{Outcome, Refusal};
+use crate::estimate::{Outcome, Refusal, objection};
 use crate::loader::Settings;
 use crate::plan::{Advice, Scenario};
 use crate::text::printable;
@@ -76,9 +76,11 @@ fn advice_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
 }
 
 fn refusal_ui(ui: &mut Ui, answer: &Answer, refusal: &Refusal, settings: &mut Settings) {
-    let headline = match answer.model().network() {
-        Some(_) => "llama.cpp would not start with these settings",
-        None => "There is nothing to run in this file alone",
+    let (loader, model) = (answer.scenario.settings.loader(), answer.model());
+    let headline = &match objection(loader, model, &answer.scenario.settings) {
+        _ if !model.is_runnable() => "There is nothing to run in this file alone".to_owned(),
+        Some(_) => format!("{} cannot open this model", loader.name),
+        None => format!("{} would not start with these settings", loader.name),
     };
     banner_ui(ui, Icon::Exclamation, theme::palette(ui).caution, |ui, colour| {
         headline_ui(ui, headline, colour);

@@ -13,11 +13,12 @@ pub fn welcome_ui(ui: &mut Ui, shows_installed: &mut bool) -> Option<Request> {
         ui.set_max_width(WIDTH.min(ui.available_width()));
         ui.add_space((ui.ctx().content_rect().height() - 650.0).max(0.0) / 2.5);
         ui.label(kit::heading(ui, "Will it fit?", 34.0));
-        ui.label(RichText::new("See what llama.cpp will allocate on each device, before you load.").size(15.0).weak());
+        ui.label(RichText::new("See what a model will take on each device, before you load.").size(15.0).weak());
         ui.add_space(2.0 * kit::GAP);
         let hint = "or click to choose one, or paste a URL above. Only the header is read.";
-        let mut request =
-            drop_zone_ui(ui, "Drop a .gguf file here", hint).clicked().then_some(Request::Pick(Purpose::Open));
+        let mut request = drop_zone_ui(ui, "Drop a .gguf, a .safetensors or a folder here", hint)
+            .clicked()
+            .then_some(Request::Pick(Purpose::Open));
         *shows_installed |= choice_ui(ui, "Installed models", "From Ollama, LM Studio and others").clicked();
         ui.add_space(2.0 * kit::GAP);
         ui.weak("No file at hand? Start from an example.");

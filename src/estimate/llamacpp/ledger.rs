@@ -1,10 +1,10 @@
-//! Each device's account: every component's buffers, the overhead, and what it has room for.
+//! Each device's account under llama.cpp, with what of RAM is mapped from the file and what may grow.
 
 use super::cache::Cache;
 use super::instance::Loaded;
 use super::placement::is_repacked;
 use crate::estimate::replay::HOST;
-use crate::estimate::{Component, DeviceKind, DeviceUse, Usage, overhead};
+use crate::estimate::{Component, DeviceUse, Usage, ledger, overhead};
 use crate::hardware::Machine;
 use crate::loader::Settings;
 use crate::model::{Home, Role};
@@ -21,28 +21,13 @@ pub fn device_uses(
     machine: &Machine,
 ) -> Vec<DeviceUse> {
     let usage_of = |device: usize| components.iter().map(|component| component.by_device[device]).sum::<Usage>();
-    let gpus = machine.gpus.iter().enumerate().map(|(index, gpu)| {
-        let usage = usage_of(index + 1);
-        let kind = if gpu.remote { DeviceKind::Rpc } else { DeviceKind::Gpu };
-        DeviceUse::new(
-            gpu.name.clone(),
-            kind,
-            usage,
-            overhead::of_gpu(gpu, usage.total() > 0),
-            machine.free_memory_of(gpu),
-        )
-    });
-    let gpus: Vec<DeviceUse> = gpus.collect();
-    let overhead = overhead::of_host(main.network.vocabulary, main.run.slots, &machine.gpus);
-    let capacity = machine.ram.bytes.saturating_sub(machine.ram.in_use);
-    let mut host = DeviceUse::new("RAM".to_owned(), DeviceKind::Host, usage_of(0), overhead, capacity);
-    let sharing = gpus.iter().zip(&machine.gpus).filter(|(_, gpu)| gpu.shares_ram());
-    host.shared_with_gpus = sum(sharing.map(|(used, _)| used.total));
+    let of_host = overhead::of_host(main.network.vocabulary, main.run.slots, &machine.gpus);
+    let mut devices = ledger::device_uses(usage_of, machine, of_host, overhead::of_gpu);
+    let host = &mut devices[0];
     host.lazy = lazy_bytes(main, settings);
     host.mapped = mapped_bytes(main, settings).max(host.lazy);
     host.may_grow = growth(main, cache, settings);
-    host.fits = host.spare() >= 0;
-    [host].into_iter().chain(gpus).collect()
+    devices
 }
 
 fn lazy_bytes(main: &Loaded, settings: &Settings) -> u64 {

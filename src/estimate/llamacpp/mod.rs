@@ -61,7 +61,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
     ];
     let components: Vec<_> = parts.into_iter().filter_map(|(name, usage)| Some(Component::new(name, usage?))).collect();
     let devices = ledger::device_uses(&components, &main, &instance.cache, settings, machine);
-    warnings.extend(notes::about_capacity(&devices, machine));
+    warnings.extend(notes::ram_overflow(&devices[super::HOST]));
     Ok(Estimate {
         devices,
         components,

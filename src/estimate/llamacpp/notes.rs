@@ -2,14 +2,11 @@
 
 use super::devices::{SplitMode, gpu_of};
 use super::instance::{Instance, Loaded};
-use crate::estimate::{DeviceUse, HOST};
-use crate::hardware::{Backend, Gpu, GpuMemory, Machine};
+use crate::estimate::DeviceUse;
+use crate::hardware::{Backend, Machine};
 use crate::loader::Settings;
-use crate::units::{GIB, MIB, format_count, format_size};
+use crate::units::{format_count, format_size};
 use crate::warning::Warning;
-
-/// What a raised limit on unified memory should leave to the system.
-const SYSTEM_RESERVE: u64 = 4 * GIB;
 
 pub fn assumptions(main: &Loaded, settings: &Settings, machine: &Machine) -> Vec<String> {
     let mut notes = vec!["llama-server of llama.cpp v0.9.0, started with --fit off.".to_owned()];
@@ -21,16 +18,6 @@ pub fn assumptions(main: &Loaded, settings: &Settings, machine: &Machine) -> Vec
         notes.push(format!(
             "The compute buffer follows CUDA's rules; on {} it has not been checked and may differ.",
             other.backend.label()
-        ));
-    }
-    if used().any(|gpu| gpu.in_use == 0 && !gpu.shares_ram()) {
-        notes.push("Nothing else uses the GPU. A desktop on it takes 0.3 to 3 GiB.".to_owned());
-    }
-    if let Some(gpu) = used().find(|gpu| gpu.memory == GpuMemory::Unified { limit: None }) {
-        let (share, pool) = (format_size(machine.memory_of(gpu)), format_size(machine.ram.bytes));
-        notes.push(format!(
-            "{} may use {share} of the {pool} that it shares with the CPU, the system's default.",
-            gpu.name
         ));
     }
     notes
@@ -90,16 +77,7 @@ fn crowded_graph(main: &Loaded, instance: &Instance) -> Option<Warning> {
 }
 
 /// What an overflow means in practice, which is not always a failed load.
-pub fn about_capacity(devices: &[DeviceUse], machine: &Machine) -> Vec<Warning> {
-    let host = &devices[HOST];
-    let over = devices[1..].iter().zip(&machine.gpus).filter(|(used, _)| !used.fits);
-    let mut warnings: Vec<Warning> =
-        over.filter_map(|(used, gpu)| gpu_overflow(used, gpu, host, machine)).chain(ram_overflow(host)).collect();
-    warnings.dedup();
-    warnings
-}
-
-fn ram_overflow(host: &DeviceUse) -> Option<Warning> {
+pub fn ram_overflow(host: &DeviceUse) -> Option<Warning> {
     let gap = host.spare().unsigned_abs();
     if host.fits {
         let message = || {
@@ -119,24 +97,4 @@ fn ram_overflow(host: &DeviceUse) -> Option<Warning> {
         let message = "RAM is over, but the weights are mapped from the file. The model will load and then page from disk, which is very slow.";
         (gap <= host.mapped).then(|| Warning::new("ram-paging", message))
     }
-}
-
-fn gpu_overflow(used: &DeviceUse, gpu: &Gpu, host: &DeviceUse, machine: &Machine) -> Option<Warning> {
-    if !gpu.shares_ram() {
-        let when = if gpu.backend == Backend::Vulkan { "Under Vulkan" } else { "On Windows" };
-        return Some(Warning::new(
-            "silent-spill",
-            format!("{when}, a GPU that is over may not fail: the driver spills into RAM and everything crawls."),
-        ));
-    }
-    let needed_mib = (used.total + used.overhead_uncertainty + gpu.in_use).div_ceil(MIB);
-    let highest = machine.ram.bytes.saturating_sub(SYSTEM_RESERVE);
-    let how = match gpu.backend {
-        Backend::Metal => format!("sudo sysctl iogpu.wired_limit_mb={needed_mib}"),
-        _ => format!("the firmware's GPU memory setting, or ttm.pages_limit={} on Linux", needed_mib * 256),
-    };
-    (host.fits && needed_mib * MIB <= highest).then(|| {
-        let (needed, gain) = (format_size(needed_mib * MIB), format_size(highest.saturating_sub(machine.memory_of(gpu))));
-        Warning::new("raise-gpu-share", format!("It would fit with the GPU's share of memory raised to {needed} ({how}). Raising it can gain up to {gain}."))
-    })
 }

@@ -148,8 +148,8 @@ fn can_predict(network: &Network) -> bool {
 /// The same refusal, about the draft's own setting.
 fn for_draft(refusal: Refusal) -> Refusal {
     let nearest = refusal.nearest.map(|(id, value)| {
-        let own = Loader::llama_cpp().settings.iter().find(|setting| setting.id.strip_prefix("draft_") == Some(id));
+        let own = Loader::llama_cpp().settings().iter().find(|setting| setting.id.strip_prefix("draft_") == Some(id));
         (own.map_or(id, |setting| setting.id.as_str()), value)
     });
-    Refusal { reason: format!("For the draft: {}", refusal.reason), nearest }
+    Refusal { reason: format!("For the draft: {}", refusal.reason), nearest, loader: None }
 }

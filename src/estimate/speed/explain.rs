@@ -59,6 +59,8 @@ impl Activity {
             if !self.work[HOST].is_idle() {
                 caveats.push("The CPU is taken to be a usual one for this RAM.".to_owned());
             }
+        }
+        if is_known || !self.is_predicted() {
             caveats.extend(self.run.omissions.iter().map(|&omission| omission.to_owned()));
         }
         caveats.dedup();

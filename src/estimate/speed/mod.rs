@@ -39,7 +39,7 @@ pub struct Activity {
     run: RunShape,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct RunShape {
     pub micro_batch: u64,
     /// The context of one request.
@@ -87,6 +87,20 @@ impl Activity {
     pub fn new(work: Vec<Work>, run: RunShape, machine: &Machine) -> Self {
         let gpus = machine.gpus.iter().map(|gpu| (gpu.name.clone(), Chip::of_gpu(gpu, machine)));
         Self { work, chips: [("RAM".to_owned(), Chip::of_host(machine))].into_iter().chain(gpus).collect(), run }
+    }
+
+    /// For a runtime whose speed is not predicted.
+    pub fn unpredicted(reason: &'static str) -> Self {
+        let run = RunShape { omissions: vec![reason], ..RunShape::default() };
+        Self { work: Vec::new(), chips: Vec::new(), run }
+    }
+
+    pub fn is_predicted(&self) -> bool {
+        !self.work.is_empty()
+    }
+
+    pub fn omit(&mut self, omission: &'static str) {
+        self.run.omissions.push(omission);
     }
 
     /// For one request, with `depth` tokens already in the context.

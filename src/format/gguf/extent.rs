@@ -3,7 +3,7 @@
 use std::io::BufRead;
 
 use super::fields::Fields;
-use super::{GgufError, MAX_KEYS, MAX_TENSORS, read_version};
+use super::{HeaderError, MAX_KEYS, MAX_TENSORS, read_version};
 
 /// No more than the length of the header that begins with `start`.
 pub fn least_header_length(start: &[u8]) -> u64 {
@@ -13,7 +13,7 @@ pub fn least_header_length(start: &[u8]) -> u64 {
     least
 }
 
-fn walk(fields: &mut Fields<impl BufRead>, least: &mut u64) -> Result<(), GgufError> {
+fn walk(fields: &mut Fields<impl BufRead>, least: &mut u64) -> Result<(), HeaderError> {
     read_version(fields)?;
     let count_bytes = if fields.narrow_counts { 4 } else { 8 };
     let tensor_bytes = fields.count("tensors", MAX_TENSORS)? * (count_bytes + 16);

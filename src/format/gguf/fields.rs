@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead};
 
-use super::GgufError;
+use crate::format::error::{HeaderError, within};
 
 const MAX_HEADER_BYTES: u64 = 256 << 20;
 const MAX_STRING_BYTES: u64 = 64 << 20;
@@ -21,7 +21,7 @@ impl<R: BufRead> Fields<R> {
     }
 
     /// The next `N` bytes, least significant first.
-    pub fn bytes<const N: usize>(&mut self) -> Result<[u8; N], GgufError> {
+    pub fn bytes<const N: usize>(&mut self) -> Result<[u8; N], HeaderError> {
         self.advance(N as u64)?;
         let mut bytes = [0; N];
         self.reader.read_exact(&mut bytes)?;
@@ -31,43 +31,43 @@ impl<R: BufRead> Fields<R> {
         Ok(bytes)
     }
 
-    pub fn u32(&mut self) -> Result<u32, GgufError> {
+    pub fn u32(&mut self) -> Result<u32, HeaderError> {
         self.bytes().map(u32::from_le_bytes)
     }
 
-    pub fn u64(&mut self) -> Result<u64, GgufError> {
+    pub fn u64(&mut self) -> Result<u64, HeaderError> {
         self.bytes().map(u64::from_le_bytes)
     }
 
-    pub fn count(&mut self, what: &'static str, limit: u64) -> Result<u64, GgufError> {
+    pub fn count(&mut self, what: &'static str, limit: u64) -> Result<u64, HeaderError> {
         let count = if self.narrow_counts { self.u32()?.into() } else { self.u64()? };
         within(count, what, limit)
     }
 
-    pub fn name(&mut self) -> Result<String, GgufError> {
+    pub fn name(&mut self) -> Result<String, HeaderError> {
         let length = self.count("bytes in a name", u16::MAX.into())?;
         self.text_of(length, length)
     }
 
     /// A string, of which at most `keep` bytes are kept.
-    pub fn text(&mut self, keep: u64) -> Result<String, GgufError> {
+    pub fn text(&mut self, keep: u64) -> Result<String, HeaderError> {
         let length = self.string_length()?;
         self.text_of(length, keep)
     }
 
-    pub fn string_length(&mut self) -> Result<u64, GgufError> {
+    pub fn string_length(&mut self) -> Result<u64, HeaderError> {
         self.count("bytes in a string", MAX_STRING_BYTES)
     }
 
-    pub fn append_to(&mut self, buffer: &mut Vec<u8>, length: u64) -> Result<(), GgufError> {
+    pub fn append_to(&mut self, buffer: &mut Vec<u8>, length: u64) -> Result<(), HeaderError> {
         self.stream(length, |chunk| buffer.extend_from_slice(chunk))
     }
 
-    pub fn skip(&mut self, length: u64) -> Result<(), GgufError> {
+    pub fn skip(&mut self, length: u64) -> Result<(), HeaderError> {
         self.stream(length, |_| ())
     }
 
-    fn text_of(&mut self, length: u64, keep: u64) -> Result<String, GgufError> {
+    fn text_of(&mut self, length: u64, keep: u64) -> Result<String, HeaderError> {
         let mut bytes = Vec::new();
         self.append_to(&mut bytes, length.min(keep))?;
         self.skip(length.saturating_sub(keep))?;
@@ -75,7 +75,7 @@ impl<R: BufRead> Fields<R> {
         Ok(String::from_utf8_lossy(&bytes).into_owned() + ellipsis)
     }
 
-    fn stream(&mut self, mut length: u64, mut take: impl FnMut(&[u8])) -> Result<(), GgufError> {
+    fn stream(&mut self, mut length: u64, mut take: impl FnMut(&[u8])) -> Result<(), HeaderError> {
         self.advance(length)?;
         while length > 0 {
             let available = self.reader.fill_buf()?;
@@ -90,12 +90,8 @@ impl<R: BufRead> Fields<R> {
         Ok(())
     }
 
-    fn advance(&mut self, length: u64) -> Result<(), GgufError> {
+    fn advance(&mut self, length: u64) -> Result<(), HeaderError> {
         self.position = within(self.position + length, "bytes of header", MAX_HEADER_BYTES)?;
         Ok(())
     }
-}
-
-pub fn within(count: u64, what: &'static str, limit: u64) -> Result<u64, GgufError> {
-    if count > limit { Err(GgufError::ImpossibleCount { what, count, limit }) } else { Ok(count) }
 }

@@ -1,32 +1,31 @@
 //! Streams a GGUF header, versions 1 to 3 in either byte order, and stops where the weights begin.
 
-mod error;
 mod extent;
 mod fields;
 mod values;
 
 use std::io::{BufRead, Read};
 
-pub use error::GgufError;
 pub use extent::least_header_length;
-use fields::{Fields, within};
+use fields::Fields;
 
-use super::{Header, Metadata, Tensor, TensorType};
+use super::error::within;
+use super::{Header, HeaderError, Metadata, Tensor, TensorType};
 use crate::units::{MAX_BYTES, sum};
 
 pub const MAX_TENSORS: u64 = 1 << 18;
 const MAX_KEYS: u64 = 1 << 16;
-const MAX_RANK: u64 = 8;
-const MAX_TENSOR_ELEMENTS: u64 = 1 << 42;
+pub(super) const MAX_RANK: u64 = 8;
+pub(super) const MAX_TENSOR_ELEMENTS: u64 = 1 << 42;
 const DEFAULT_ALIGNMENT: u64 = 32;
 
 /// `file_length`, where known, sizes a last tensor of an unknown type.
-pub fn read_header(mut reader: impl BufRead, file_length: Option<u64>) -> Result<Header, GgufError> {
+pub fn read_header(mut reader: impl BufRead, file_length: Option<u64>) -> Result<Header, HeaderError> {
     let mut start = Vec::new();
     reader.by_ref().take(4).read_to_end(&mut start)?;
     if start != b"GGUF" {
         reader.take(252).read_to_end(&mut start)?;
-        return Err(GgufError::for_foreign(&start));
+        return Err(HeaderError::for_foreign(&start));
     }
     let mut fields = Fields::new(reader, 4);
     let version = read_version(&mut fields)?;
@@ -49,11 +48,11 @@ pub fn read_header(mut reader: impl BufRead, file_length: Option<u64>) -> Result
 }
 
 /// Nothing but the version's own bytes tells the byte order.
-fn read_version(fields: &mut Fields<impl BufRead>) -> Result<u32, GgufError> {
+fn read_version(fields: &mut Fields<impl BufRead>) -> Result<u32, HeaderError> {
     let written = fields.u32()?;
     let version = written.min(written.swap_bytes());
     if !(1..=3).contains(&version) {
-        return Err(GgufError::Version(version));
+        return Err(HeaderError::Version(version));
     }
     fields.big_endian = version != written;
     fields.narrow_counts = version == 1;
@@ -61,7 +60,7 @@ fn read_version(fields: &mut Fields<impl BufRead>) -> Result<u32, GgufError> {
 }
 
 /// A tensor with its offset into the data.
-fn read_tensor(fields: &mut Fields<impl BufRead>) -> Result<(u64, Tensor), GgufError> {
+fn read_tensor(fields: &mut Fields<impl BufRead>) -> Result<(u64, Tensor), HeaderError> {
     let name = fields.name()?;
     let rank = within(fields.u32()?.into(), "dimensions in a tensor", MAX_RANK)?;
     let dims =
@@ -70,7 +69,7 @@ fn read_tensor(fields: &mut Fields<impl BufRead>) -> Result<(u64, Tensor), GgufE
     let offset = within(fields.u64()?, "bytes before a tensor", MAX_BYTES)?;
     let elements = within(tensor.elements(), "elements in a tensor", MAX_TENSOR_ELEMENTS)?;
     if !tensor.dim(0).is_multiple_of(tensor.kind.block_length()) {
-        return Err(GgufError::Damaged(format!(
+        return Err(HeaderError::Damaged(format!(
             "the rows of \"{}\" are not whole {} blocks",
             tensor.name, tensor.kind
         )));
@@ -79,12 +78,12 @@ fn read_tensor(fields: &mut Fields<impl BufRead>) -> Result<(u64, Tensor), GgufE
     Ok((offset, tensor))
 }
 
-fn alignment(metadata: &Metadata) -> Result<u64, GgufError> {
+fn alignment(metadata: &Metadata) -> Result<u64, HeaderError> {
     let Some(value) = metadata.get("general.alignment") else {
         return Ok(DEFAULT_ALIGNMENT);
     };
     let usable = value.as_count().filter(|alignment| (1..=u32::MAX.into()).contains(alignment));
-    usable.ok_or_else(|| GgufError::Damaged(format!("its alignment is {value}")))
+    usable.ok_or_else(|| HeaderError::Damaged(format!("its alignment is {value}")))
 }
 
 /// A tensor of an unknown type reaches to the next tensor, or to the end of the file.

@@ -2,8 +2,9 @@
 
 use std::io::BufRead;
 
-use super::GgufError;
-use super::fields::{Fields, within};
+use super::HeaderError;
+use super::fields::Fields;
+use crate::format::error::within;
 use crate::format::{Metadata, SpecialToken, Value};
 
 const STRING: u32 = 8;
@@ -24,7 +25,7 @@ const TOKEN_LIST_KEY: &str = "tokenizer.ggml.tokens";
 pub fn read_metadata(
     fields: &mut Fields<impl BufRead>,
     count: u64,
-) -> Result<(Metadata, Vec<SpecialToken>), GgufError> {
+) -> Result<(Metadata, Vec<SpecialToken>), HeaderError> {
     let mut reader = ValueReader { fields, kept_values: 0 };
     let mut metadata = Metadata::new();
     let mut tokens = PackedTokens::default();
@@ -37,7 +38,7 @@ pub fn read_metadata(
             reader.value(kind, 0)?
         };
         if metadata.contains_key(&key) {
-            return Err(GgufError::Damaged(format!("the key \"{key}\" appears twice")));
+            return Err(HeaderError::Damaged(format!("the key \"{key}\" appears twice")));
         }
         metadata.insert(key, value);
     }
@@ -72,7 +73,7 @@ struct ValueReader<'a, R> {
 }
 
 impl<R: BufRead> ValueReader<'_, R> {
-    fn value(&mut self, kind: u32, depth: u64) -> Result<Value, GgufError> {
+    fn value(&mut self, kind: u32, depth: u64) -> Result<Value, HeaderError> {
         self.kept_values = within(self.kept_values + 1, "metadata values", MAX_KEPT_VALUES)?;
         let fields = &mut *self.fields;
         Ok(match kind {
@@ -92,15 +93,15 @@ impl<R: BufRead> ValueReader<'_, R> {
             10 => Value::Integer(fields.u64()?.into()),
             11 => Value::Integer(i64::from_le_bytes(fields.bytes()?).into()),
             12 => Value::Float(f64::from_le_bytes(fields.bytes()?)),
-            _ => return Err(GgufError::Damaged(format!("a value has the unknown type {kind}"))),
+            _ => return Err(HeaderError::Damaged(format!("a value has the unknown type {kind}"))),
         })
     }
 
-    fn list_start(&mut self) -> Result<(u32, u64), GgufError> {
+    fn list_start(&mut self) -> Result<(u32, u64), HeaderError> {
         Ok((self.fields.u32()?, self.fields.count("items in a list", MAX_LIST_ITEMS)?))
     }
 
-    fn list(&mut self, kind: u32, length: u64, depth: u64) -> Result<Value, GgufError> {
+    fn list(&mut self, kind: u32, length: u64, depth: u64) -> Result<Value, HeaderError> {
         within(depth, "levels of nested lists", MAX_NESTING)?;
         let kept = if length <= WHOLE_LIST_ITEMS { length } else { SAMPLE_ITEMS };
         let items = (0..kept).map(|_| self.value(kind, depth)).collect::<Result<_, _>>()?;
@@ -118,7 +119,7 @@ impl<R: BufRead> ValueReader<'_, R> {
         Ok(Value::List { length, items })
     }
 
-    fn token_list(&mut self, tokens: &mut PackedTokens) -> Result<Value, GgufError> {
+    fn token_list(&mut self, tokens: &mut PackedTokens) -> Result<Value, HeaderError> {
         let (kind, length) = self.list_start()?;
         if kind != STRING {
             return self.list(kind, length, 1);

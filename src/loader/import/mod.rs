@@ -1,10 +1,11 @@
-//! What a pasted `llama-server` or `llama-cli` line means.
+//! What a pasted command means.
 
 mod rewrite;
 mod variables;
+mod webui;
 
 use super::shell::{ShellError, ShellLine};
-use super::{CompanionRole, FlagError, Loader, NamedCompanion, Settings, parse_flags};
+use super::{CompanionRole, FlagError, Loader, NamedCompanion, Settings, loader_named_in, parse_flags};
 use crate::text::abridged_list;
 use crate::warning::Warning;
 use rewrite::Rewritten;
@@ -16,7 +17,7 @@ const NO_PROJECTOR: [&str; 2] = ["--no-mmproj", "--no-mmproj-auto"];
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ImportError {
-    #[error("there is no llama-server or llama-cli command in this text; paste the line that starts one")]
+    #[error("there is no llama-server, llama-cli or server.py command in this text; paste the line that starts one")]
     NoCommand,
     #[error(transparent)]
     Shell(#[from] ShellError),
@@ -60,6 +61,9 @@ pub fn is_command(text: &str) -> bool {
 pub fn import_command(text: &str) -> Result<ImportedCommand, ImportError> {
     let loader = Loader::llama_cpp();
     let mut line = find_line(text)?.ok_or(ImportError::NoCommand)?;
+    if line.program.as_deref() == Some(webui::PROGRAM) || loader_named_in(&line.words)?.is_some() {
+        return Ok(webui::import(&line)?);
+    }
     let is_chat = take_program(&mut line).ok_or(ImportError::NoCommand)?;
     // The runtime reads its variables first, so that flags win.
     let (mut words, mut notes) = variables::to_flags(loader, &line);
@@ -88,7 +92,7 @@ pub fn import_command(text: &str) -> Result<ImportedCommand, ImportError> {
 }
 
 fn find_line(text: &str) -> Result<Option<ShellLine>, ShellError> {
-    ShellLine::find(text, |name| SERVERS.contains(&name) || CHATS.contains(&name))
+    ShellLine::find(text, |name| SERVERS.contains(&name) || CHATS.contains(&name) || name == webui::PROGRAM)
 }
 
 /// Whether the program is a chat in the terminal. `None` for a container that is not llama.cpp's.

@@ -43,13 +43,13 @@ impl Rewritten {
             rewritten.take(loader, flag, values);
         }
         rewritten.join_load_switches(loader);
-        let Loader { program, version, .. } = loader;
+        let runtime = loader.runtime();
         rewritten.notes.extend(
             [
-                listing_note("flag-translated", &format!("Rewritten for {version}"), &rewritten.translated),
+                listing_note("flag-translated", &format!("Rewritten for {runtime}"), &rewritten.translated),
                 listing_note(
                     "flag-dropped",
-                    &format!("Left out, as {program} {version} refuses them"),
+                    &format!("Left out, as {runtime}'s server refuses them"),
                     &rewritten.left_out,
                 ),
                 listing_note(
@@ -80,13 +80,13 @@ impl Rewritten {
                 self.translated.push(format!("{flag} FILE SCALE as FILE:SCALE"));
                 self.flags.extend([flag, values.join(":")]);
             }
-            _ if loader.refused.iter().any(|flags| flags.contains(&flag)) => self.left_out.push(flag),
+            _ if loader.table().refused.iter().any(|flags| flags.contains(&flag)) => self.left_out.push(flag),
             _ if flag.starts_with("--") && flag.ends_with("-default") => {
                 let message = format!("{flag} is a preset, which willfit does not follow; write out its flags.");
                 self.notes.push(Warning::new("preset-ignored", message));
             }
             _ => {
-                match loader.retired.get(&flag) {
+                match loader.table().retired.get(&flag) {
                     Some(new) if new.starts_with(LOAD_MODE) => self.load_switches.push(flag),
                     Some(new) => self.translate(&flag, new),
                     None => self.flags.push(flag),
@@ -105,11 +105,11 @@ impl Rewritten {
         let switches = std::mem::take(&mut self.load_switches);
         let Some(last) = switches.last() else { return };
         let is_unmapped = switches.iter().rfind(|flag| flag.ends_with("-mmap")).is_some_and(|flag| flag == "--no-mmap");
-        let direct = switches.iter().find(|flag| loader.retired[*flag].ends_with("dio"));
+        let direct = switches.iter().find(|flag| loader.table().retired[*flag].ends_with("dio"));
         let new = match (switches.iter().any(|flag| flag == "--mlock"), is_unmapped) {
             (true, true) => "--load-mode mlock",
-            (true, false) => &loader.retired["--mlock"],
-            (false, _) => &loader.retired[direct.unwrap_or(last)],
+            (true, false) => &loader.table().retired["--mlock"],
+            (false, _) => &loader.table().retired[direct.unwrap_or(last)],
         };
         self.translate(&switches.join(" "), new);
     }

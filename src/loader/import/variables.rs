@@ -37,8 +37,8 @@ pub fn to_flags(loader: &Loader, line: &ShellLine) -> (Vec<String>, Vec<Warning>
 
 /// The variable's flag, and the opposite flag where it has one.
 fn flags_of<'a>(loader: &'a Loader, name: &str) -> Option<(&'a String, Option<&'a String>)> {
-    let Some(setting) = loader.settings.iter().find(|setting| setting.variable.as_deref() == Some(name)) else {
-        return loader.variables.get(name).map(|flags| (&flags[0], flags.get(1)));
+    let Some(setting) = loader.settings().iter().find(|setting| setting.variable.as_deref() == Some(name)) else {
+        return loader.table().variables.get(name).map(|flags| (&flags[0], flags.get(1)));
     };
     let off_flag = if let Kind::Switch { off_flags, .. } = &setting.kind { off_flags.first() } else { None };
     Some((&setting.flags[0], off_flag))

@@ -17,10 +17,10 @@ pub struct Change {
 pub fn changes(before: &Settings, after: &Settings) -> Vec<Change> {
     let mut changes: Vec<Change> = Vec::new();
     for &(setting, _) in after.chosen().iter().chain(before.chosen()) {
-        let Setting { id, label, flags, .. } = setting;
+        let Setting { id, label, .. } = setting;
         let (from, to) = (values(before, id), values(after, id));
         if from != to && changes.iter().all(|change| change.setting != id) {
-            changes.push(Change { setting: id, label, flag: &flags[0], from, to });
+            changes.push(Change { setting: id, label, flag: setting.flag(), from, to });
         }
     }
     changes

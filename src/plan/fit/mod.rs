@@ -4,13 +4,32 @@ mod changes;
 mod llama_cpp;
 mod result;
 mod room;
+mod trial;
+mod webui;
 
 pub use changes::{Change, changes, values};
-pub use llama_cpp::{PLACEMENT, SOLVABLE};
 pub use result::{Alternative, Fit, Offer, Plan, Shortage};
 
 use super::{Cancel, Scenario};
 use crate::estimate::Refusal;
+
+/// The settings that say where the weights go, under any loader.
+pub const PLACEMENT: [&str; 12] = [
+    "gpu_layers",
+    "n_cpu_moe",
+    "cpu_moe",
+    "n_cpu_ffn",
+    "override_tensor",
+    "tensor_split",
+    "gpu_split",
+    "gpu_memory",
+    "cpu_memory",
+    "auto_devices",
+    "autosplit",
+    "pre_layer",
+];
+/// The others that a search sets when they are left open.
+pub const SOLVABLE: [&str; 3] = ["context", "slots", "micro_batch"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -31,7 +50,8 @@ pub struct Options {
 
 /// Every setting that `scenario` sets is a pin. `None` once cancelled.
 pub fn fit(scenario: &Scenario, options: Options, cancel: &Cancel) -> Option<Result<Fit, Refusal>> {
-    let fit = llama_cpp::fit(scenario, options, cancel);
+    let search = if scenario.settings.loader().is_webui() { webui::fit } else { llama_cpp::fit };
+    let fit = search(scenario, options, cancel);
     (!cancel.is_requested()).then_some(fit)
 }
 

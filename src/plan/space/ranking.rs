@@ -11,7 +11,7 @@ use crate::units::{GIB, sum};
 
 pub const MOST_CARDS: u64 = 8;
 /// Besides those that share the work out over several GPUs.
-const NAMING_DEVICES: [&str; 4] = ["devices", "rpc", "projector_device", "draft_devices"];
+const NAMING_DEVICES: [&str; 6] = ["gpu_split", "gpu_memory", "devices", "rpc", "projector_device", "draft_devices"];
 
 /// A scenario that lacks its GPUs.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +39,9 @@ impl Quest {
             if setting.needs == Some(Needs::SeveralGpus) || NAMING_DEVICES.contains(&setting.id.as_str()) {
                 settings.set(&setting.id, None);
             }
+        }
+        if settings.loader().setting("autosplit").is_some() {
+            settings.set_typed("autosplit", "on").ok();
         }
         let mut quest = Scenario { settings, ..scenario.clone() };
         quest.machine.gpus.clear();

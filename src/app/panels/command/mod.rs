@@ -8,12 +8,13 @@ use egui::{Label, TextStyle, Ui};
 
 use crate::app::kit;
 use crate::app::opener::Request;
+use crate::app::saving::Saving;
 use crate::app::state::Answer;
 use crate::loader::shell::Shell;
 use crate::report::command;
 use crate::text::printable;
 use paste::PasteBox;
-use share::Share;
+use share::share_ui;
 
 const MOST_ROWS: usize = 3;
 
@@ -24,7 +25,7 @@ pub struct CommandBar {
     line: String,
     is_copied: bool,
     paste: PasteBox,
-    share: Share,
+    share: Saving,
 }
 
 impl CommandBar {
@@ -39,14 +40,14 @@ impl CommandBar {
             line_ui(ui, &line);
         }
         let remark = match (answer, current) {
-            (None, _) => "Have a llama.cpp command already? See whether it fits.".to_owned(),
-            (_, None) => "There is no command, because llama.cpp would not start with this.".to_owned(),
+            (None, _) => "Have a command already? See whether it fits.".to_owned(),
+            (_, None) => "There is no command, because the loader would not start with this.".to_owned(),
             _ => self.share.outcome.clone().unwrap_or_default(),
         };
         let actions = |ui: &mut Ui| {
             self.paste.is_open |= ui.button("Paste a command").clicked();
             let Some((workload, estimate)) = current else { return };
-            self.share.ui(ui, self.shell, workload, estimate);
+            share_ui(ui, &mut self.share, self.shell, workload, estimate);
             if kit::primary_button(ui, if self.is_copied { "Copied" } else { "Copy" }).clicked() {
                 ui.ctx().copy_text(self.line.clone());
                 self.is_copied = true;

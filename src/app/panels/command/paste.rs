@@ -34,7 +34,9 @@ impl PasteBox {
         ui.set_width(WIDTH);
         ui.spacing_mut().item_spacing.y = kit::GAP;
         ui.label(kit::heading(ui, "Paste a command", 17.0));
-        ui.weak("A llama-server or llama-cli line from any shell. It replaces the settings, and is never run.");
+        ui.weak(
+            "A llama-server, llama-cli or server.py line from any shell. It replaces the settings, and is never run.",
+        );
         let is_entered = ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Enter));
         // One more than the limit, so that text which is too long is refused and not cut short.
         let edit = TextEdit::multiline(&mut self.text).font(egui::TextStyle::Monospace).char_limit(MAX_LINE_BYTES + 1);

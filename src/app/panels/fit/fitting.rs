@@ -28,6 +28,7 @@ pub(super) struct Last {
 impl Fitting {
     /// Marks a setting's present value as nobody's choice.
     pub fn unpin(&mut self, id: &str, settings: &Settings) {
+        self.follow(settings);
         self.filled.set(id, None);
         if let Some(value) = values(settings, id) {
             self.filled.set_typed(id, &value).ok();
@@ -36,6 +37,9 @@ impl Fitting {
 
     /// A value that has been moved is the user's, even if it is moved back.
     pub fn follow(&mut self, settings: &Settings) {
+        if self.filled.loader() != settings.loader() {
+            self.filled.set_loader(settings.loader());
+        }
         for id in self.filled_ids() {
             if values(settings, id) != values(&self.filled, id) {
                 self.filled.set(id, None);

@@ -63,14 +63,14 @@ impl MapTab {
     }
 
     fn title_ui(&mut self, ui: &mut Ui, plane: &Plane, scales: &[Scale]) {
-        let [across, up] = [&plane.across, &plane.up].map(|scale| &scale.axis.setting().label);
+        let [across, up] = [&plane.across, &plane.up].map(|scale| scale.axis.label());
         let title = |ui: &mut Ui| {
             ui.label(kit::strong(ui, &format!("{up} over {}", across.to_lowercase())));
             ui.label(kit::note("Click to move both sliders."));
         };
         kit::ends(ui, title, |ui| {
             for scale in scales.iter().filter(|scale| scale.axis != plane.up.axis) {
-                if ui.add(Button::new(format!("Show {}", scale.axis.setting().label))).clicked() {
+                if ui.add(Button::new(format!("Show {}", scale.axis.label()))).clicked() {
                     self.chosen = Some(scale.axis);
                     ui.ctx().request_repaint();
                 }

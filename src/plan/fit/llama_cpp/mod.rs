@@ -6,21 +6,14 @@ mod context;
 mod layout;
 mod pack;
 mod place;
-mod trial;
 mod tune;
 
-use trial::Trial;
-
-use super::{Fit, Goal, Options};
+use super::trial::Trial;
+use super::{Fit, Goal, Options, PLACEMENT};
 use crate::estimate::Refusal;
 use crate::loader::Settings;
 use crate::plan::{Cancel, Scenario};
 use crate::units::{format_size, format_tokens};
-
-/// The settings that say where the weights go.
-pub const PLACEMENT: [&str; 6] = ["gpu_layers", "n_cpu_moe", "cpu_moe", "n_cpu_ffn", "override_tensor", "tensor_split"];
-/// The others that the search sets when they are left open.
-pub const SOLVABLE: [&str; 3] = ["context", "slots", "micro_batch"];
 
 /// Its steps give `None` for settings that the runtime would refuse, and once cancelled.
 #[derive(Clone, Copy)]

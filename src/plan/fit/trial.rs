@@ -61,7 +61,8 @@ impl Trial {
 
     fn placement(&self) -> String {
         let all = self.estimate.offloadable_layers;
-        let layers = self.settings.count("gpu_layers").unwrap_or(all).min(all);
+        let on_gpus = self.estimate.layers.iter().filter(|it| it.device != HOST).count() as u64;
+        let layers = self.settings.count("gpu_layers").unwrap_or(on_gpus).min(all);
         let parted = self.estimate.layers.iter().filter(|it| it.device != HOST && it.moved_to == Some(HOST)).count();
         let has_experts = self.settings.is_set("n_cpu_moe") || self.settings.is_on("cpu_moe");
         let noun = |count| if count == 1 { "layer" } else { "layers" };

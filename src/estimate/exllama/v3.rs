@@ -1,0 +1,107 @@
+//! What ExLlamaV3 1.4.1 allocates. It loads whole layers with their cache, until a trial pass runs out of memory.
+
+use super::{CHUNK, Filling, Load, Unit, given_budgets, with_own_head};
+use crate::estimate::webui::{Findings, Subject, cached_elements, recurrent_bytes};
+use crate::estimate::{Estimate, Refusal, Usage};
+use crate::model::Layer;
+use crate::model::checkpoint::{Job, Module, Place};
+use crate::units::{GIB, product, sum};
+use crate::warning::Warning;
+
+const PAGE: u64 = 256;
+/// What stays free on each GPU without a split.
+const RESERVE: u64 = GIB / 2;
+/// A wider matrix is unpacked in slices.
+const WIDEST_SLICE: u64 = 32_768;
+/// Tokens that get logits in the trial pass.
+const LOGIT_ROWS: u64 = 32;
+
+pub fn estimate(subject: Subject) -> Result<Estimate, Refusal> {
+    let (settings, gpus) = (subject.settings, subject.cuda_gpus()?);
+    let checkpoint = with_own_head(subject.checkpoint);
+    // Only the loader without Transformers' samplers takes images.
+    let first_loaded =
+        if settings.loader().setting("cfg_cache").is_some() { Place::Embedding } else { Place::TowerInput };
+    let blocks =
+        checkpoint.modules.chunk_by(|a, b| a.place == b.place || (a.layer().is_some() && a.layer() == b.layer()));
+    let units: Vec<Unit> =
+        blocks.filter(|it| it[0].place >= first_loaded).map(|modules| unit(subject, modules)).collect();
+    let mut budgets = given_budgets(subject, &gpus);
+    if budgets.is_empty() {
+        budgets = gpus.iter().map(|&gpu| (gpu, subject.free_on(gpu).saturating_sub(RESERVE))).collect();
+    }
+    let compute = |load: &Load| sum(load.needs);
+    let counted = |load: &Load| sum([load.weights, load.cache, compute(load)]);
+    let mut findings =
+        Filling { budgets: budgets.clone(), counted: &counted, compute: &compute }.place(subject, &units)?;
+    findings.context = tokens(subject);
+    if settings.is_on("enable_tp") && budgets.len() > 1 {
+        share_out(&mut findings, &budgets);
+    }
+    // The second cache is made after the split has been found.
+    if settings.is_on("cfg_cache") {
+        findings.usage.iter_mut().for_each(|usage| usage.cache = sum([usage.cache; 2]));
+    }
+    if settings.is_set("model_draft") {
+        findings.warnings.push(Warning::approximate(
+            "draft-not-counted",
+            "The draft model is not counted. Estimate it alone, and add the two.",
+        ));
+    }
+    findings.assumptions.push(
+        "The whole cache is made at load, for windowed layers too. Prompts are read 2,048 tokens at a time.".to_owned(),
+    );
+    findings.assumptions.push("The working memory follows from the runtime's source, and was not measured. It splits by trial, so a layer may land on the next GPU.".to_owned());
+    Ok(subject.conclude(findings))
+}
+
+fn tokens(subject: Subject) -> u64 {
+    subject.context().next_multiple_of(PAGE)
+}
+
+fn unit<'a>(subject: Subject, modules: &'a [Module]) -> Unit<'a> {
+    let width = subject.network.width;
+    let packed = modules.iter().filter(|module| module.packed.is_some());
+    let unpacked =
+        packed.map(|module| product([2, module.inputs, module.outputs.min(WIDEST_SLICE)])).max().unwrap_or(0);
+    let Some(layer) = modules[0].layer().map(|index| &subject.network.layers[index]) else {
+        let logits = if modules[0].place == Place::Head { 4 * LOGIT_ROWS * subject.network.vocabulary } else { 0 };
+        return Unit { modules, cache: 0, needs: [logits, 0, 0] };
+    };
+    let inner = modules.iter().filter(|module| module.job == Job::Down).map(|module| module.inputs).max().unwrap_or(0);
+    // Two 32-bit rows of the residual and a normalised one, and then gate, up and their product.
+    let activations = product([CHUNK, 10 * width + 6 * inner]);
+    let plain_cache = product([2, sum(cached_elements(layer)), tokens(subject)]);
+    let cache = cache_bits(subject).map_or(plain_cache, |bits| quantized_cache(layer, bits, tokens(subject)));
+    let needs = [sum([activations, unpacked]), if cache == plain_cache { 0 } else { plain_cache }, 0];
+    Unit { modules, cache: sum([cache, recurrent_bytes(layer, 2)]), needs }
+}
+
+/// For keys and for values. `None` for 16 bits.
+fn cache_bits(subject: Subject) -> Option<[u64; 2]> {
+    let name = subject.settings.text("cache_type")?;
+    let (keys, values) = name.split_once('_').unwrap_or((name, name));
+    Some([keys.strip_prefix('q')?.parse().ok()?, values.strip_prefix('q')?.parse().ok()?])
+}
+
+/// Each 32 elements share a 16-bit scale.
+fn quantized_cache(layer: &Layer, bits: [u64; 2], tokens: u64) -> u64 {
+    sum(cached_elements(layer)
+        .into_iter()
+        .zip(bits)
+        .map(|(elements, bits)| product([elements, tokens, 2 * bits + 1]) / 16))
+}
+
+fn share_out(findings: &mut Findings, budgets: &[(usize, u64)]) {
+    let all: Usage = findings.usage[1..].iter().copied().sum();
+    let compute = findings.usage.iter().map(|usage| usage.compute).max().unwrap_or(0);
+    let total = sum(budgets.iter().map(|(_, budget)| *budget)).max(1) as f64;
+    for &(device, budget) in budgets {
+        let share = |bytes: u64| (bytes as f64 * budget as f64 / total) as u64;
+        findings.usage[device] = Usage { weights: share(all.weights), cache: share(all.cache), compute };
+    }
+    findings.warnings.push(Warning::approximate(
+        "tensor-split",
+        "In parallel, the runtime cuts at whole heads, so each GPU's share may differ from these.",
+    ));
+}

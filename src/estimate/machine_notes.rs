@@ -1,0 +1,53 @@
+//! What any runtime's estimate takes for granted of the hardware, and what to know when a GPU is over.
+
+use super::{DeviceUse, HOST};
+use crate::hardware::{Backend, Gpu, GpuMemory, Machine};
+use crate::units::{GIB, MIB, format_size};
+use crate::warning::Warning;
+
+/// What a raised limit on unified memory should leave to the system.
+const SYSTEM_RESERVE: u64 = 4 * GIB;
+
+pub fn assumptions(devices: &[DeviceUse], machine: &Machine) -> Vec<String> {
+    let used = || machine.gpus.iter().zip(&devices[1..]).filter(|(_, it)| it.is_used()).map(|(gpu, _)| gpu);
+    let mut notes = Vec::new();
+    if used().any(|gpu| gpu.in_use == 0 && !gpu.shares_ram()) {
+        notes.push("Nothing else uses the GPU. A desktop on it takes 0.3 to 3 GiB.".to_owned());
+    }
+    if let Some(gpu) = used().find(|gpu| gpu.memory == GpuMemory::Unified { limit: None }) {
+        let (share, pool) = (format_size(machine.memory_of(gpu)), format_size(machine.ram.bytes));
+        notes.push(format!(
+            "{} may use {share} of the {pool} that it shares with the CPU, the system's default.",
+            gpu.name
+        ));
+    }
+    notes
+}
+
+pub fn overflows(devices: &[DeviceUse], machine: &Machine) -> Vec<Warning> {
+    let over = devices[1..].iter().zip(&machine.gpus).filter(|(used, _)| !used.fits);
+    let mut warnings: Vec<Warning> =
+        over.filter_map(|(used, gpu)| gpu_overflow(used, gpu, &devices[HOST], machine)).collect();
+    warnings.dedup();
+    warnings
+}
+
+fn gpu_overflow(used: &DeviceUse, gpu: &Gpu, host: &DeviceUse, machine: &Machine) -> Option<Warning> {
+    if !gpu.shares_ram() {
+        let when = if gpu.backend == Backend::Vulkan { "Under Vulkan" } else { "On Windows" };
+        return Some(Warning::new(
+            "silent-spill",
+            format!("{when}, a GPU that is over may not fail: the driver spills into RAM and everything crawls."),
+        ));
+    }
+    let needed_mib = (used.total + used.overhead_uncertainty + gpu.in_use).div_ceil(MIB);
+    let highest = machine.ram.bytes.saturating_sub(SYSTEM_RESERVE);
+    let how = match gpu.backend {
+        Backend::Metal => format!("sudo sysctl iogpu.wired_limit_mb={needed_mib}"),
+        _ => format!("the firmware's GPU memory setting, or ttm.pages_limit={} on Linux", needed_mib * 256),
+    };
+    (host.fits && needed_mib * MIB <= highest).then(|| {
+        let (needed, gain) = (format_size(needed_mib * MIB), format_size(highest.saturating_sub(machine.memory_of(gpu))));
+        Warning::new("raise-gpu-share", format!("It would fit with the GPU's share of memory raised to {needed} ({how}). Raising it can gain up to {gain}."))
+    })
+}

@@ -1,0 +1,11 @@
+//! The loaders other than llama.cpp, and the models that are not GGUF.
+
+mod exl2;
+mod exllama;
+mod files;
+mod fitting;
+mod labels;
+#[path = "../support/mod.rs"]
+mod support;
+mod tables;
+mod transformers;
