@@ -122,10 +122,10 @@ fn paths_and_patterns_keep_their_characters() {
 
 #[test]
 fn nothing_is_expanded() {
-    let text = "llama-server -m $HOME/m.gguf -c ${CTX} -t $(nproc | head -1) -ngl %LAYERS% -tb `nproc --all` -ub 64";
+    let text = "llama-server -m $HOME/m.gguf -c ${CTX} -t $(nproc | head -1) -ngl %LAYERS% --port `pick --free` -ub 64";
     assert_eq!(import(text).model, file("$HOME/m.gguf"));
-    assert_eq!(flags(text), "-ub 64 -t $(nproc | head -1) -tb `nproc --all`");
-    assert!(import(text).notes[0].message.ends_with("-m, -c, -t, -ngl, -tb."));
+    assert_eq!(flags(text), "-ub 64 --port `pick --free`");
+    assert!(import(text).notes[0].message.ends_with("-m, -c, -t, -ngl, --port."));
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn older_spellings_are_translated_with_a_note() {
 #[test]
 fn a_chat_has_one_slot_and_loses_what_the_server_refuses() {
     let text = "./llama-cli -m m.gguf -p '-c 1 --no-mmap' -cnv --color -c 512 -ngl 9 --temp 0.6";
-    assert_eq!(flags(text), "-c 512 -ngl 9 -np 1 --temp 0.6");
+    assert_eq!(flags(text), "-c 512 -ngl 9 --temp 0.6 -np 1");
     assert_eq!(codes(text), ["flag-dropped", "one-slot"]);
     assert_eq!(flags("llama-cli -np 2"), "-np 2");
 }

@@ -130,7 +130,7 @@ fn each_kind_of_wrong_file_is_named() {
         (b"\xef\xbb\xbf\r\n<!DOCTYPE html><html>", "web page"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0", "Git LFS pointer"),
         (b"tjgg\x03\0\0\0", "old GGML"),
-        (b"PK\x03\x04", "not a GGUF"),
+        (b"PK\x03\x04", "pickle"),
         (b"GGUF\x07\0\0\0", "version 7"),
         (b"GGUF\x03\0\0\0\xff\xff\xff\xff\xff\xff\xff\xff", "impossible 18446744073709551615 tensors"),
         (&whole[..whole.len() / 2], "cut off"),

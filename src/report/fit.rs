@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::tables::{lines, paragraphs};
 use super::{command, json, tables};
 use crate::estimate::Workload;
+use crate::loader::Settings;
 use crate::loader::shell::Shell;
 use crate::plan::fit::{Alternative, Fit, Offer, Options, Plan, changes};
 
@@ -40,10 +41,16 @@ pub fn to_text(shell: Shell, workload: &Workload, fit: &Fit, plan: &Plan, depth:
     let solved = [format!("Solved: {}.", plan.summary())].into_iter().chain(changed).chain(fit.notes.iter().cloned());
     let offers = fit.alternatives.iter().flat_map(|alternative| {
         let flags = alternative.plan().map(|offered| {
-            let added = changes(&plan.pins, &offered.pins).into_iter();
-            added.filter_map(|change| Some(format!("{} {}", change.flag, change.to?))).collect::<Vec<_>>().join(" ")
+            let mut added = Settings::of(offered.pins.loader());
+            for change in changes(&plan.pins, &offered.pins) {
+                added.set_typed(change.setting, &change.to.unwrap_or_default()).ok();
+            }
+            shell.join(&added.to_args())
         });
-        [Some(format!("Or {}.", alternative.words())), flags.map(|flags| format!("  Fit again with {flags}"))]
+        [
+            Some(format!("Or {}.", alternative.words())),
+            flags.filter(|it| !it.is_empty()).map(|flags| format!("  Fit again with {flags}")),
+        ]
     });
     paragraphs([
         tables::estimate(shell, workload, &plan.estimate, depth, None, None),

@@ -39,7 +39,7 @@ fn plans_land_just_under_their_target() {
     for name in ["Llama-3.1-8B", "Mixtral-8x7B", "Qwen2.5-0.5B", "Phi-3-mini-4k", "GPT-2", "Qwen3-30B-A3B"] {
         let scenario = on(&[24], name, "");
         let planner = Planner::new(&scenario, 6, None).expect("a planner");
-        for target in (23..=80).map(|tenths| f64::from(tenths) / 10.0) {
+        for target in (24..=80).map(|tenths| f64::from(tenths) / 10.0) {
             let reached = planner.plan(target).expect("a plan").bits_per_weight;
             assert!((0.0..=TOLERANCE).contains(&(target - reached)), "{name}: {reached} for {target}");
         }

@@ -92,9 +92,12 @@ fn the_prompt_s_peak_is_the_measured_one() {
 #[test]
 fn published_peaks_are_met_within_three_percent() {
     let error = |[name, quantization, tokens, bytes]: [String; 4]| {
-        let flags = format!("--truncation-length {tokens} --use_flash_attention_2");
-        let total =
-            on_one_gpu(&config(&name, parsed(&quantization)), "Transformers", &flags).components[0].usage.total();
+        let at = |tokens: u64| {
+            let flags = format!("--truncation-length {tokens} --use_flash_attention_2");
+            on_one_gpu(&config(&name, parsed(&quantization)), "Transformers", &flags).components[0].usage
+        };
+        let (prompt, end) = (at(number(&tokens)), at(number(&tokens) + 2048));
+        let total = prompt.total().max(end.weights + end.cache);
         (total as f64 / number(&bytes) as f64 - 1.0).abs()
     };
     let mut errors: Vec<f64> = rows("published").into_iter().map(error).collect();

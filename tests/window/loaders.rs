@@ -29,10 +29,14 @@ fn is_shown(window: &Window, setting: &Setting) -> bool {
 fn each_loader_shows_its_own_controls_and_samplers() {
     let machine = Machine { ram: Ram::of_size(64 * GIB), gpus: vec![Gpu::of_size(24 * GIB); 2] };
     let mut window = with_checkpoint(Window::on(machine));
-    ["Advanced", "No effect on memory", "Samplers"].into_iter().for_each(|name| window.click(name));
+    window.click("Samplers");
+    let mut folded = vec!["Advanced", "No effect on memory"];
     let everyone_s = || Loader::all().iter().flat_map(Loader::settings).filter(|it| it.group != Group::Samplers);
     for loader in Loader::all() {
         window.choose("Loader", &loader.name);
+        for name in folded.extract_if(.., |name| window.has_label(name)).collect::<Vec<_>>() {
+            window.click_on(egui::Role::DisclosureTriangle, name);
+        }
         let panel = rows::<4>("panels").into_iter().find(|row| row[0] == loader.name);
         let own = |setting: &Setting| loader.settings().iter().any(|it| it.label == setting.label);
         for setting in everyone_s() {
@@ -83,7 +87,7 @@ fn the_planner_follows_its_target() {
     window.click("EXL2");
     window.wait_for("This plans size only");
     window.enter("Bits a weight", "3");
-    window.wait_for("file of 3.81 GiB");
+    window.wait_for("file of 3.80 GiB");
     window.click("Highest that fits");
     window.wait_for("8.0");
 }

@@ -84,7 +84,8 @@ pub fn remarks(device: &DeviceUse, machine: &Machine, index: usize) -> String {
     });
     let sized = |bytes: u64, words: &str| (bytes > 0).then(|| format!("{words} {}.", format_size(bytes)));
     let others = sized(used_by_others(machine, index), "Other programs use");
-    let all = [share, others, residence(device), sized(device.may_grow, "In use it may grow by")];
+    let offloaded = sized(device.on_disk, "Offloaded to disk:");
+    let all = [share, others, residence(device), offloaded, sized(device.may_grow, "In use it may grow by")];
     all.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 

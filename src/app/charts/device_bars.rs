@@ -12,7 +12,7 @@ use crate::units::{format_count, format_size, sum};
 const MARK_OVERHANG: f32 = 3.0;
 /// With less of the window's height than this for each device, the bars are compact.
 const ROOMY_HEIGHT: f32 = 270.0;
-const FIGURE_WIDTH: f32 = 104.0;
+const FIGURE_WIDTH: f32 = 112.0;
 
 struct Bar<'a> {
     index: usize,
