@@ -33,15 +33,21 @@ pub struct Arrivals {
 }
 
 impl Arrivals {
-    /// The largest language model opens, so that the order of the files does not matter.
+    /// An image model or else the largest model opens, so that the order of the files does not matter.
     pub fn receive(&mut self, ctx: &egui::Context, state: &mut State, models: Vec<Model>, opened: &Opened) {
         let mut models: Vec<Arc<Model>> = models.into_iter().map(Arc::new).collect();
-        models.sort_by_key(|model| (model.network().is_some(), model.tensor_bytes()));
+        models.sort_by_key(|model| (model.denoiser().is_some(), model.is_runnable(), model.tensor_bytes()));
         let Some(largest) = models.last() else { return };
         self.notices.clear();
         let earlier = state.workload().cloned();
-        let opens = opened.purpose == Purpose::Open && largest.network().is_some();
-        let kept = earlier.clone().filter(|earlier| !opens && earlier.model.network().is_some());
+        let is_its_encoder = |earlier: &Workload| {
+            earlier.model.denoiser().is_some()
+                && largest.denoiser().is_none()
+                && earlier.clone().attach(Arc::clone(largest), None).is_ok()
+        };
+        let opens =
+            opened.purpose == Purpose::Open && largest.is_runnable() && !earlier.as_ref().is_some_and(is_its_encoder);
+        let kept = earlier.clone().filter(|earlier| !opens && earlier.model.is_runnable());
         let is_new = kept.is_none();
         let Some(mut workload) = kept.or_else(|| models.pop().map(Workload::new)) else { return };
         if let Some(earlier) = earlier.filter(|_| is_new) {
@@ -50,7 +56,7 @@ impl Arrivals {
         for model in models.into_iter().rev() {
             self.attach(&mut workload, model);
         }
-        if is_new {
+        if is_new && workload.model.network().is_some() {
             self.look_for_projector(ctx, &workload, opened);
         }
         if state.show(workload) {
@@ -84,6 +90,8 @@ impl Arrivals {
     fn attach(&mut self, workload: &mut Workload, model: Arc<Model>) {
         let name = model.file_name().to_owned();
         match workload.attach(model, None) {
+            // The list of parts shows it, and a notice for each of several would push the answer down.
+            Ok(CompanionRole::Part(_)) => {}
             Ok(role) => self.tell(format!("{} added: {name}", role.label()), false),
             Err(refusal) => self.tell(refusal.reason, true),
         }
@@ -91,11 +99,11 @@ impl Arrivals {
 
     fn carry_over(&mut self, mut earlier: Workload, workload: &mut Workload) {
         let new = Arc::clone(&workload.model);
-        if new.network().is_none() {
+        if !new.is_runnable() {
             return;
         }
-        // A companion that came before any language model was shown on its own.
-        if earlier.model.network().is_none() {
+        // A companion that came before any model was shown on its own.
+        if !earlier.model.is_runnable() {
             return self.attach(workload, earlier.model);
         }
         for companion in earlier.companions().iter().filter(|companion| companion.model.location != new.location) {
@@ -103,7 +111,7 @@ impl Arrivals {
                 self.tell(format!("{} removed. {}", companion.role.label(), refusal.reason), true);
             }
         }
-        let is_smaller = new.parameters() < earlier.model.parameters();
+        let is_smaller = earlier.model.network().is_some() && new.parameters() < earlier.model.parameters();
         if is_smaller && earlier.attach(new, None).is_ok() {
             let text = format!("Was this meant as a draft for {}?", earlier.model.name());
             self.notices.push(Notice { text, is_problem: false, offer: Some(Offer::Draft(earlier)) });

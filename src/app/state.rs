@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::marks::Marks;
 use super::panels::fit::Fitting;
 use super::worker::Derived;
-use crate::estimate::{Estimate, Refusal, Workload, default_loader, objection};
+use crate::estimate::{Estimate, Picture, Refusal, Workload, default_loader, objection, picture_of};
 use crate::hardware::Machine;
 use crate::loader::{CompanionRole, SettingValue, Settings};
 use crate::model::Model;
 use crate::plan::fit::Options;
-use crate::plan::{Advice, Axis, Scale, Scenario, usual_context};
+use crate::plan::{Advice, Axis, Scale, Scenario, set_usual_picture, usual_context};
 
 const PREDICTION: &str = "draft-mtp";
 
@@ -19,6 +19,8 @@ pub struct State {
     pub settings: Settings,
     /// `None` until a model is open.
     pub answer: Option<Answer>,
+    /// The size that was last filled in for an image model.
+    usual_picture: Option<[u64; 3]>,
 }
 
 /// All that follows from the inputs, for one model.
@@ -35,7 +37,7 @@ pub struct Answer {
 
 impl State {
     pub fn new(machine: Machine) -> Self {
-        Self { machine, settings: Settings::default(), answer: None }
+        Self { machine, settings: Settings::default(), answer: None, usual_picture: None }
     }
 
     pub fn workload(&self) -> Option<&Workload> {
@@ -52,10 +54,17 @@ impl State {
         let mut fitting = self.answer.as_mut().map(|old| std::mem::take(&mut old.fitting)).unwrap_or_default();
         // What was filled in or solved for one model means nothing for another, unless that is only another quant.
         let is_alike = |old: &Workload| Arc::ptr_eq(&old.model, model) || has_same_shape(&old.model, model);
-        if model.network().is_some() && !self.workload().is_some_and(is_alike) {
+        if model.is_runnable() && !self.workload().is_some_and(is_alike) {
             self.settings = fitting.pins(&self.settings);
             self.choose_loader_for(model);
-            if self.settings.count("context").is_none() {
+            if let Some(denoiser) = model.denoiser() {
+                let Picture { width, height, frames } = picture_of(&self.settings);
+                let is_earlier_default = self.usual_picture == Some([width, height, frames]);
+                if is_earlier_default || !self.settings.is_set("width") {
+                    set_usual_picture(denoiser, &mut self.settings);
+                    self.usual_picture = Some(denoiser.usual_size());
+                }
+            } else if self.settings.count("context").is_none() {
                 self.settings.set_count("context", usual_context(model));
                 fitting.unpin("context", &self.settings);
             }

@@ -25,7 +25,7 @@ pub fn answer(question: &Question) -> Result<String, Failure> {
     let Some(model) = headers.iter().find_map(QuantHeader::model) else {
         let error =
             headers.into_iter().find_map(|it| if let QuantHeader::Failed(error) = it { Some(error) } else { None });
-        return Err(error.unwrap_or_else(|| format!("{} holds no language model", listing.title)).into());
+        return Err(error.unwrap_or_else(|| format!("{} holds no model", listing.title)).into());
     };
     let Scenario { workload, settings, machine } = setup.scenario(Arc::clone(model))?;
     let inputs = QuantInputs { headers, companions: workload.companions().to_vec(), settings, machine };

@@ -71,11 +71,12 @@ fn estimate(question: &Question, log: Option<&Path>, output: &Output) -> Result<
     estimate.warnings.extend(setup.warnings);
     let log = log.map(LoadLog::from_file).transpose()?;
     let comparison = log.map(|log| plan::compare(&log, &scenario, &estimate));
+    let largest = || plan::largest_picture(&scenario);
     if question.json {
-        return Ok(format!(
-            "{:#}",
-            json::estimate(output.shell, &scenario.workload, &estimate, question.depth(), comparison.as_ref())
-        ));
+        let mut object =
+            json::estimate(output.shell, &scenario.workload, &estimate, question.depth(), comparison.as_ref());
+        object["largest_picture"] = serde_json::json!(largest());
+        return Ok(format!("{object:#}"));
     }
     if output.print_preset {
         return Ok(preset::to_yaml(&scenario.settings).trim_end().to_owned());
@@ -84,14 +85,9 @@ fn estimate(question: &Question, log: Option<&Path>, output: &Output) -> Result<
         return Ok(markdown::estimate(output.shell, &scenario.workload, &estimate, question.depth()));
     }
     let advice = (!estimate.fits()).then(|| plan::advise(&scenario, &estimate, &plan::Cancel::default())).flatten();
-    Ok(tables::estimate(
-        output.shell,
-        &scenario.workload,
-        &estimate,
-        question.depth(),
-        advice.as_ref(),
-        comparison.as_ref(),
-    ))
+    let largest = largest().map(|picture| format!("The largest picture that fits with these settings is {picture}."));
+    let remarks: Vec<String> = advice.and_then(|advice| advice.sentence()).into_iter().chain(largest).collect();
+    Ok(tables::estimate(output.shell, &scenario.workload, &estimate, question.depth(), &remarks, comparison.as_ref()))
 }
 
 struct Failure {

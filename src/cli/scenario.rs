@@ -50,6 +50,9 @@ impl<'a> Setup<'a> {
         if let Some(tokens) = self.question.tokens.filter(|_| grows) {
             settings.set_typed("context", &tokens.max(1).to_string()).map_err(Failure::wrong_call)?;
         }
+        if let Some(tokens) = self.question.tokens.filter(|_| loader.is_for_images()) {
+            settings.set_typed("prompt_tokens", &tokens.to_string()).map_err(Failure::wrong_call)?;
+        }
         for named in &companions {
             let companion = open::open(&Source::from_typed(&named.source))?;
             let (name, description) = (companion.file_name().to_owned(), companion.kind.description());

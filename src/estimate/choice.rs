@@ -2,8 +2,8 @@
 
 use super::Refusal;
 use crate::loader::{Engine, Loader, Settings};
-use crate::model::Model;
 use crate::model::checkpoint::Method;
+use crate::model::{Model, ModelKind};
 
 pub fn default_loader(model: &Model) -> &'static Loader {
     Loader::for_method(model.method())
@@ -12,6 +12,10 @@ pub fn default_loader(model: &Model) -> &'static Loader {
 /// Why `loader` cannot open the model, and which can.
 pub fn objection(loader: &Loader, model: &Model, settings: &Settings) -> Option<Refusal> {
     let (name, method) = (&loader.name, model.method());
+    if let ModelKind::ImagePart(slot) = model.kind {
+        let remedy = "Open the image model that it belongs to, and add this file to it.";
+        return Some(Refusal::new(format!("{} is {}. {remedy}", model.file_name(), slot.description())));
+    }
     let checkpoint = model.checkpoint.as_ref();
     // Early GPTQ models have a plain config, and weights in a pickle that is not read.
     let may_be_gptq =
@@ -22,7 +26,11 @@ pub fn objection(loader: &Loader, model: &Model, settings: &Settings) -> Option<
         _ if !loader.opens.contains(&method) => {
             let opened: Vec<_> = loader.opens.iter().map(|&method| description(method)).collect();
             let hint = if may_be_gptq { " If it is an early GPTQ model, give its bits with --wbits." } else { "" };
-            let this = if method == Method::Other { model.quantization() } else { description(method).to_owned() };
+            let this = match method {
+                Method::Other => model.quantization(),
+                Method::Image => model.kind.description().to_owned(),
+                _ => description(method).to_owned(),
+            };
             let opened = if opened.len() > 3 { "Hugging Face".to_owned() } else { opened.join(" or ") };
             format!("{name} opens {opened} models, and this one is {this}.{hint}")
         }
@@ -50,6 +58,7 @@ fn description(method: Method) -> &'static str {
         Method::Quip => "QuIP#",
         Method::Exl2 => "EXL2",
         Method::Exl3 => "EXL3",
+        Method::Image => "image or video",
         Method::Other => "otherwise quantised",
     }
 }

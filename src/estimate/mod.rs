@@ -11,7 +11,9 @@ mod pairing;
 mod refusal;
 mod replay;
 mod result;
+mod sdcpp;
 pub mod speed;
+mod stages;
 mod torch;
 mod verdict;
 mod webui;
@@ -21,6 +23,8 @@ pub use choice::{default_loader, objection};
 pub use llamacpp::{Footprint, Footprints, with_rpc_servers};
 pub use refusal::Refusal;
 pub use result::{Component, DeviceKind, DeviceUse, Estimate, HOST, LayerPlace, Usage};
+pub use sdcpp::picture_of;
+pub use stages::{Picture, Stage, Timeline};
 pub use verdict::{Outcome, Verdict};
 pub use workload::{Companion, Workload};
 
@@ -33,6 +37,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
         return Err(refusal);
     }
     let found = match (loader.engine, webui::Subject::new(model, settings, machine)) {
+        _ if let Some(denoiser) = model.denoiser() => sdcpp::estimate(denoiser, workload, settings, machine),
         (Engine::LlamaCppPython, _) => llamacpp_python::estimate(workload, settings, machine),
         (Engine::LlamaCpp, _) | (_, None) => llamacpp::estimate(workload, settings, machine),
         (Engine::ExLlamaV2, Some(subject)) => exllama::v2::estimate(subject),

@@ -1,6 +1,6 @@
 //! Whether a file can be loaded beside a model, and as what.
 
-use super::Refusal;
+use super::{Refusal, sdcpp};
 use crate::format::Tensor;
 use crate::loader::CompanionRole;
 use crate::model::{Encoder, Model, ModelKind, Network, TensorId};
@@ -11,8 +11,11 @@ pub type LoraUpdate<'a> = (TensorId, &'a Tensor, &'a Tensor);
 
 pub fn role_beside(model: &Model, companion: &Model) -> Result<CompanionRole, Refusal> {
     let name = companion.file_name();
+    if let Some(denoiser) = model.denoiser() {
+        return sdcpp::slot_beside(denoiser, companion).map(CompanionRole::Part);
+    }
     let Some(network @ &Network { width, .. }) = model.network() else {
-        return Err(Refusal::new(format!("Open a language model first, and then add {name} to it.")));
+        return Err(Refusal::new(format!("Open a model first, and then add {name} to it.")));
     };
     if model.checkpoint.is_some() || companion.checkpoint.is_some() {
         return Err(Refusal::new(format!("{name} is not added, as companions are counted only among GGUF files.")));
@@ -25,6 +28,10 @@ pub fn role_beside(model: &Model, companion: &Model) -> Result<CompanionRole, Re
             Ok(CompanionRole::ControlVector)
         }
         ModelKind::ControlVector => Err(made_for_another(companion, "its directions are of another width")),
+        ModelKind::Image | ModelKind::ImagePart(_) => Err(Refusal::new(format!(
+            "{name} is {}, which a language model has no use for.",
+            companion.kind.description()
+        ))),
         ModelKind::Other => {
             Err(Refusal::new(format!("{name} is no projector, draft model, LoRA adapter or control vector.")))
         }
@@ -61,7 +68,7 @@ pub fn lora_updates<'a>(model: &Model, adapter: &'a Model) -> Result<Vec<LoraUpd
     adapter.tensors().iter().filter_map(|down| Some((down, down.name.strip_suffix(".lora_a")?))).map(update).collect()
 }
 
-fn made_for_another(companion: &Model, evidence: &str) -> Refusal {
+pub(super) fn made_for_another(companion: &Model, evidence: &str) -> Refusal {
     Refusal::new(format!(
         "{} was made for another model: {evidence}. Use one made for this model.",
         companion.file_name()

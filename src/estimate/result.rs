@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::overhead::Overhead;
 use super::speed::{Activity, Speed};
+use super::{Stage, Timeline};
 use crate::loader::Settings;
 use crate::units::sum;
 use crate::warning::Warning;
@@ -33,6 +34,8 @@ pub struct Estimate {
     /// What the figures take for granted, as whole sentences.
     pub assumptions: Vec<String>,
     pub warnings: Vec<Warning>,
+    /// Set for an image model.
+    pub timeline: Option<Timeline>,
 }
 
 /// The runtime's own buffers, in bytes.
@@ -75,6 +78,9 @@ pub struct DeviceUse {
     pub may_grow: u64,
     /// On the host, weights that are offloaded to disk. They are not part of `weights`.
     pub on_disk: u64,
+    /// For an image model, the stage that these figures are for, and the total between pictures.
+    pub peak_stage: Option<Stage>,
+    pub idle: Option<u64>,
     pub fits: bool,
 }
 
@@ -82,9 +88,15 @@ pub struct DeviceUse {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Component {
     pub name: &'static str,
+    /// For an image model's part.
+    #[serde(skip)]
+    pub label: &'static str,
+    /// No file was given for it.
+    #[serde(rename = "assumed")]
+    pub is_assumed: bool,
     #[serde(flatten)]
     pub usage: Usage,
-    /// Its share of each of the estimate's devices.
+    /// Its share of each of the estimate's devices, at that device's peak.
     #[serde(skip)]
     pub by_device: Vec<Usage>,
 }
@@ -127,6 +139,8 @@ impl DeviceUse {
             lazy: 0,
             may_grow: 0,
             on_disk: 0,
+            peak_stage: None,
+            idle: None,
             fits: total <= capacity,
         }
     }
@@ -134,6 +148,11 @@ impl DeviceUse {
     /// Negative where the device is over.
     pub fn spare(&self) -> i64 {
         self.capacity as i64 - self.total as i64 - self.shared_with_gpus as i64
+    }
+
+    /// With what GPUs take from the same memory.
+    pub fn needed(&self) -> u64 {
+        sum([self.total, self.shared_with_gpus])
     }
 
     pub fn is_used(&self) -> bool {
@@ -165,6 +184,6 @@ impl Sum for Usage {
 
 impl Component {
     pub(super) fn new(name: &'static str, by_device: Vec<Usage>) -> Self {
-        Self { name, usage: by_device.iter().copied().sum(), by_device }
+        Self { name, label: name, is_assumed: false, usage: by_device.iter().copied().sum(), by_device }
     }
 }

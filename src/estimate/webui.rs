@@ -118,6 +118,7 @@ impl<'a> Subject<'a> {
             activity: Activity::unpredicted(NO_SPEED),
             assumptions: [runtime].into_iter().chain(outlined).chain(assumptions).collect(),
             warnings: [self.model.warnings.clone(), warnings].concat(),
+            timeline: None,
         }
     }
 }

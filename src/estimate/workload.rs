@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Refusal, pairing};
 use crate::hardware::Machine;
 use crate::loader::{CompanionRole, Needs, Setting, Settings};
+use crate::model::diffusion::{Denoiser, Slot};
 use crate::model::{Model, Network};
 use crate::warning::Warning;
 
@@ -25,10 +26,8 @@ pub struct Companion {
 }
 
 impl Companion {
-    /// A file on a server that the runtime cannot fetch goes by its name alone.
     pub fn to_args(&self) -> [String; 2] {
-        let location = self.model.origin.as_ref().map_or(&self.model.location, |origin| &origin.file_name);
-        self.fetching_args().unwrap_or_else(|| self.role.to_args(location, self.scale))
+        self.fetching_args().unwrap_or_else(|| self.role.to_args(&self.model.path(), self.scale))
     }
 
     pub(super) fn download_warning(&self) -> Option<Warning> {
@@ -57,11 +56,11 @@ impl Workload {
         self.companions.iter().filter(move |companion| companion.role == role).map(|companion| &*companion.model)
     }
 
-    /// Its kind gives its role; a language model is a draft. It replaces an earlier projector or draft, or itself.
+    /// Its kind gives its role; a language model is a draft. It replaces itself, or the one in a sole role.
     pub fn attach(&mut self, model: impl Into<Arc<Model>>, scale: Option<f64>) -> Result<CompanionRole, Refusal> {
         let model = model.into();
         let role = pairing::role_beside(&self.model, &model)?;
-        let is_sole = matches!(role, CompanionRole::Projector | CompanionRole::Draft);
+        let is_sole = !role.may_repeat();
         self.companions.retain(|old| old.role != role || !(is_sole || old.model.location == model.location));
         if self.companions.len() >= MAX_COMPANIONS {
             return Err(Refusal::new(format!(
@@ -91,6 +90,16 @@ impl Workload {
                 Some(Needs::SetSlots) => settings.is_set("slots"),
                 Some(Needs::Projector) => has(CompanionRole::Projector),
                 Some(Needs::DynamicTemperature) => settings.is_on("dynamic_temperature"),
+                Some(Needs::Video) => self.model.denoiser().is_some_and(Denoiser::is_video),
+                Some(Needs::Convolutions) => {
+                    self.model.denoiser().is_some_and(|it| it.transformer().is_none())
+                        || has(CompanionRole::Part(Slot::Upscaler))
+                }
+                Some(Needs::ControlNet) => has_gpu && has(CompanionRole::Part(Slot::ControlNet)),
+                Some(Needs::Upscaler) => has(CompanionRole::Part(Slot::Upscaler)),
+                Some(Needs::Tiling) => settings.is_on("vae_tiling"),
+                Some(Needs::Hires) => settings.is_on("hires"),
+                Some(Needs::Given | Needs::Uncounted) => false,
                 Some(Needs::Draft) => has(CompanionRole::Draft) || settings.is_set("spec_type"),
             }
     }

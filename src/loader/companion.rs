@@ -1,11 +1,32 @@
 //! The flags that name files to load beside the model.
 
+use crate::model::diffusion::Slot;
+
+/// sd-cli's. Of a slot's flags, the first is the one exported. It has none for a LoRA, which the prompt names.
+const PART_FLAGS: [(Slot, &str); 13] = [
+    (Slot::Diffusion, "--diffusion-model"),
+    (Slot::HighNoise, "--high-noise-diffusion-model"),
+    (Slot::ClipL, "--clip_l"),
+    (Slot::ClipG, "--clip_g"),
+    (Slot::T5, "--t5xxl"),
+    (Slot::Llm, "--llm"),
+    (Slot::Llm, "--qwen2vl"),
+    (Slot::Vae, "--vae"),
+    (Slot::TinyVae, "--taesd"),
+    (Slot::TinyVae, "--tae"),
+    (Slot::ControlNet, "--control-net"),
+    (Slot::Lora, "--lora"),
+    (Slot::Upscaler, "--upscale-model"),
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CompanionRole {
     Projector,
     Draft,
     Adapter,
     ControlVector,
+    /// Of an image model.
+    Part(Slot),
 }
 
 /// A companion as a command line names it.
@@ -23,6 +44,7 @@ impl CompanionRole {
             Self::Draft => "Draft model",
             Self::Adapter => "LoRA adapter",
             Self::ControlVector => "Control vector",
+            Self::Part(slot) => slot.label(),
         }
     }
 
@@ -32,6 +54,7 @@ impl CompanionRole {
             Self::Draft => "-md",
             Self::Adapter => "--lora",
             Self::ControlVector => "--control-vector",
+            Self::Part(slot) => PART_FLAGS.iter().find(|(own, _)| *own == slot).map_or("", |(_, flag)| flag),
         }
     }
 
@@ -50,7 +73,7 @@ impl CompanionRole {
         match self {
             Self::Projector => Some(["--mmproj-url".to_owned(), link.to_owned()]),
             Self::Draft => Some(["-hfd".to_owned(), tagged?]),
-            Self::Adapter | Self::ControlVector => None,
+            Self::Adapter | Self::ControlVector | Self::Part(_) => None,
         }
     }
 
@@ -66,6 +89,11 @@ impl CompanionRole {
             "--control-vector-scaled" => (Self::ControlVector, true),
             _ => return None,
         })
+    }
+
+    pub(super) fn of_image_flag(flag: &str) -> Option<Self> {
+        let named = PART_FLAGS.iter().find(|(slot, known)| *slot != Slot::Diffusion && known.replace('_', "-") == flag);
+        named.map(|&(slot, _)| Self::Part(slot))
     }
 
     /// `None` where a scale is missing or is not a number.
@@ -89,7 +117,11 @@ impl CompanionRole {
         rows.records().next()?.ok()?.iter().map(named).collect()
     }
 
-    pub(super) fn is_listed(self) -> bool {
+    pub fn may_repeat(self) -> bool {
+        self.is_listed() || self == Self::Part(Slot::Lora)
+    }
+
+    fn is_listed(self) -> bool {
         matches!(self, Self::Adapter | Self::ControlVector)
     }
 }

@@ -2,13 +2,15 @@
 
 use super::{
     CompanionRole, Export, Kind, Loader, NamedCompanion, Setting, SettingError, SettingValue, Settings, UnknownLoader,
+    prompt_loras,
 };
 use crate::warning::Warning;
 
 const MAX_ARGUMENTS: usize = 4096;
 
 /// They choose the model, which willfit is given apart from the flags.
-const MODEL_FLAGS: [&str; 12] = [
+const MODEL_FLAGS: [&str; 13] = [
+    "--diffusion-model",
     "-m",
     "--model",
     "--model-dir",
@@ -51,6 +53,10 @@ pub fn parse_flags(loader: &'static Loader, args: &[String]) -> Result<ParsedFla
     let mut parser = Parser { loader, words: Words::new(args)?, parsed };
     while let Some(flag) = parser.words.flag() {
         parser.take_flag(flag)?;
+    }
+    if loader.is_for_images() {
+        let loras = prompt_loras::take(&mut parser.parsed.settings);
+        parser.parsed.companions.extend(loras);
     }
     Ok(parser.parsed)
 }
@@ -138,7 +144,7 @@ impl Parser<'_> {
                 values.extend(std::iter::from_fn(|| self.words.value_if(is_value)).map(str::to_owned));
             }
             self.parsed.settings.passed_through.extend([flag].into_iter().chain(values));
-        } else if let Some((role, is_scaled)) = CompanionRole::of_flag(&flag).filter(|_| !self.loader.is_webui()) {
+        } else if let Some((role, is_scaled)) = self.loader.companion_of(&flag) {
             let named = role.parse_files(self.words.value(&flag)?, is_scaled).ok_or(FlagError::Scale(flag))?;
             self.parsed.companions.extend(named);
         } else if let Some(replacement) = self.loader.table().retired.get(&flag) {
@@ -224,6 +230,14 @@ impl Loader {
         self.settings().iter().find(|setting| setting.answers_to(flag))
     }
 
+    /// The role, and whether each file is followed by a scale.
+    fn companion_of(&self, flag: &str) -> Option<(CompanionRole, bool)> {
+        match self.is_for_images() {
+            true => CompanionRole::of_image_flag(flag).map(|role| (role, false)),
+            false => CompanionRole::of_flag(flag).filter(|_| !self.is_webui()),
+        }
+    }
+
     /// How many values follow a flag of this or an older build. `None` for an unknown one.
     pub(super) fn value_count(&self, flag: &str) -> Option<usize> {
         let table = self.table();
@@ -231,7 +245,7 @@ impl Loader {
         let of_setting = self.setting_of(flag).map(|it| usize::from(!matches!(it.kind, Kind::Switch { .. })));
         // A replacement that brings its own value stands for a switch.
         let of_retired = table.retired.get(flag).map(|replacement| usize::from(!replacement.contains(' ')));
-        let names_file = MODEL_FLAGS.contains(&flag) || CompanionRole::of_flag(flag).is_some();
+        let names_file = MODEL_FLAGS.contains(&flag) || self.companion_of(flag).is_some();
         of_setting
             .or(of_retired)
             .or(listed(&table.passed_through))

@@ -49,6 +49,7 @@ pub enum Engine {
     Hqq,
     ExLlamaV2,
     ExLlamaV3,
+    SdCpp,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -126,10 +127,15 @@ impl Loader {
         !self.setting_names.is_empty()
     }
 
+    pub fn is_for_images(&self) -> bool {
+        self.engine == Engine::SdCpp
+    }
+
     pub fn table(&self) -> &Table {
         self.table.get_or_init(|| {
             let mut table = match self.engine {
                 Engine::LlamaCpp => resource(include_str!("../../resources/llama_cpp.ron")),
+                Engine::SdCpp => resource(include_str!("../../resources/sd_cpp.ron")),
                 _ => self.webui_table(),
             };
             let in_set = |name: &String| RESOURCE.sampler_sets.get(name).cloned().unwrap_or_else(|| vec![name.clone()]);

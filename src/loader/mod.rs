@@ -1,5 +1,6 @@
 //! Runtimes and their settings: one table each, which drives the window's controls, parsing and export.
 
+mod assignment;
 mod companion;
 mod flags;
 mod import;
@@ -7,12 +8,14 @@ pub mod llama_bench;
 pub mod load_log;
 mod loaders;
 pub mod preset;
+mod prompt_loras;
 mod secrets;
 mod settings;
 pub mod shell;
 mod table;
 mod value;
 
+pub use assignment::{Module, assignments};
 pub use companion::{CompanionRole, NamedCompanion};
 pub use flags::{FlagError, ParsedFlags, loader_named_in, parse_flags};
 pub use import::{ImportError, ImportedCommand, NamedModel, import_command, is_command};

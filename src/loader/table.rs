@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::Module;
+
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Setting {
@@ -67,6 +69,16 @@ pub enum Needs {
     Projector,
     Draft,
     DynamicTemperature,
+    Video,
+    Convolutions,
+    ControlNet,
+    Upscaler,
+    Tiling,
+    Hires,
+    /// It is shown only once a command has set it.
+    Given,
+    /// Likewise, and it changes memory in a way that is not estimated.
+    Uncounted,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -123,6 +135,13 @@ pub enum Kind {
         of: String,
         pairs: Vec<(String, String)>,
     },
+    /// A menu of devices for one module, within the list of another setting.
+    Place {
+        of: String,
+        module: Module,
+    },
+    /// A slider that moves the width and the height together.
+    Resolution,
     /// Its help is all there is.
     Caption,
 }

@@ -91,7 +91,7 @@ impl Setting {
                 SettingValue::Text(items.collect::<Result<Vec<_>, _>>()?.join(","))
             }
             Kind::Prose => SettingValue::Text(text.to_owned()),
-            Kind::Caption => return Ok(None),
+            Kind::Caption | Kind::Place { .. } | Kind::Resolution => return Ok(None),
             // The runtime does not forgive a space after a comma.
             Kind::Text { .. } | Kind::List { .. } => {
                 SettingValue::Text(text.split(',').map(str::trim).collect::<Vec<_>>().join(","))

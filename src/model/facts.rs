@@ -3,9 +3,10 @@
 use indexmap::IndexMap;
 
 use super::checkpoint::Score;
+use super::diffusion::{Body, Denoiser, Part, Shape};
 use super::{Encoder, ImageLimit, Medium, Model, Network};
 use crate::format::Value;
-use crate::units::{format_count, format_parameters, format_size};
+use crate::units::{format_count, format_parameters, format_size, sum};
 
 /// A label and its value.
 pub type Fact = (&'static str, String);
@@ -16,7 +17,7 @@ impl Model {
             ("Name", self.name().to_owned()),
             ("Kind", self.kind.description().to_owned()),
             ("Architecture", self.architecture().to_owned()),
-            ("Family", self.family().name.clone()),
+            ("Family", self.family_name().to_owned()),
             ("Quantisation", self.quantization()),
             ("Parameters", format_parameters(self.parameters())),
             ("Bits per weight", format!("{:.2}", self.bits_per_weight())),
@@ -29,6 +30,7 @@ impl Model {
             facts.push(("", "* The original model's score, not that of these quantised weights.".to_owned()));
         }
         facts.extend(self.network().into_iter().flat_map(network_facts));
+        facts.extend(self.image_part().map(|_| self.parts()).into_iter().flatten().map(part_fact));
         facts.extend(self.encoders().iter().flatten().flat_map(encoder_facts));
         facts
     }
@@ -93,6 +95,21 @@ fn network_facts(network: &Network) -> Vec<Fact> {
         ("Vocabulary", format_count(network.vocabulary)),
     ];
     facts.into_iter().filter(|(_, value)| !value.is_empty()).collect()
+}
+
+fn part_fact(part: &Part) -> Fact {
+    let loaded = format_size(sum(part.weights.iter().map(|weight| weight.bytes(None))));
+    let shape = match &part.shape {
+        Shape::Denoiser(Denoiser { body: Body::Transformer(it), .. }) => {
+            format!(", width {}, {} heads", it.width, it.heads)
+        }
+        Shape::Denoiser(Denoiser { body: Body::UNet(it), .. }) => format!(", a UNet of width {}", it.width),
+        Shape::Encoder(it) => format!(", {} layers of width {}", it.layers, it.width),
+        Shape::Vae(it) => format!(", {} latent channels", it.latent_channels),
+        Shape::Upscaler(it) => format!(", {} times", 1 << it.doublings),
+        Shape::ControlNet(_) | Shape::Plain => String::new(),
+    };
+    (part.label(), format!("{loaded} when loaded{shape}"))
 }
 
 fn encoder_facts(encoder: &Encoder) -> Vec<Fact> {

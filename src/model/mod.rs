@@ -2,6 +2,7 @@
 
 mod blocks;
 pub mod checkpoint;
+pub mod diffusion;
 mod facts;
 mod inventory;
 mod keys;
@@ -16,6 +17,7 @@ mod role;
 pub use blocks::*;
 pub use checkpoint::Checkpoint;
 use checkpoint::{Family, Method, Scheme};
+use diffusion::{Denoiser, Part, Slot};
 pub use facts::Fact;
 pub use inventory::{Entry, Home, Movable};
 pub use keys::Keys;
@@ -24,6 +26,8 @@ pub use origin::{HubFile, Origin};
 pub use projector::{Encoder, ImageLimit, Medium, Vision};
 pub use quirks::Quirks;
 pub use role::{Param, Parts, Role, TensorId};
+
+use std::sync::OnceLock;
 
 use crate::format::{Header, Tensor, Value};
 use crate::text::abridged_list;
@@ -43,6 +47,8 @@ pub struct Model {
     pub warnings: Vec<Warning>,
     /// Sorted by the tensors' names.
     by_name: Vec<TensorId>,
+    /// A language model is looked at in this way only when it is offered as a text encoder.
+    parts: OnceLock<Vec<Part>>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +58,10 @@ pub enum ModelKind {
     Projector,
     Adapter,
     ControlVector,
+    /// A diffusion model, with or without its other parts.
+    Image,
+    /// One of those other parts, alone.
+    ImagePart(Slot),
     /// Such as an importance matrix or a bare vocabulary.
     Other,
 }
@@ -75,14 +85,24 @@ impl Model {
         let by_name = sorted_by_name(&header)?;
         warnings.extend(file_warnings(&header));
         let keys = Keys::new(&header.metadata);
+        let parts = OnceLock::new();
+        let has_layers = keys.has("block_count") && header.tensors.iter().any(|tensor| tensor.name.contains("blk."));
+        let first_part = || parts.get_or_init(|| diffusion::parts_of(&header.tensors)).first().map(|part| part.slot);
         let kind = match (keys.architecture(), header.metadata.get("general.type").and_then(Value::as_text)) {
             ("clip", _) => ModelKind::Projector,
             ("controlvector", _) => ModelKind::ControlVector,
             (_, Some("adapter")) => ModelKind::Adapter,
+            _ if !has_layers && let Some(slot) = first_part() => {
+                if slot == Slot::Diffusion {
+                    ModelKind::Image
+                } else {
+                    ModelKind::ImagePart(slot)
+                }
+            }
             _ if header.tensors.is_empty() || !keys.has("block_count") => ModelKind::Other,
             _ => ModelKind::Language(Box::new(Network::new(&header, &mut warnings)?)),
         };
-        Ok(Self { location, origin: None, header, kind, checkpoint: None, warnings, by_name })
+        Ok(Self { location, origin: None, header, kind, checkpoint: None, warnings, by_name, parts })
     }
 
     pub fn network(&self) -> Option<&Network> {
@@ -93,7 +113,21 @@ impl Model {
     }
 
     pub fn is_runnable(&self) -> bool {
-        self.network().is_some()
+        matches!(self.kind, ModelKind::Language(_) | ModelKind::Image)
+    }
+
+    /// What it could give to an image model.
+    pub fn parts(&self) -> &[Part] {
+        self.parts.get_or_init(|| diffusion::parts_of(self.tensors()))
+    }
+
+    pub fn denoiser(&self) -> Option<&Denoiser> {
+        self.image_part()?.denoiser()
+    }
+
+    /// Its main part, unless it is for a language model.
+    fn image_part(&self) -> Option<&Part> {
+        matches!(self.kind, ModelKind::Image | ModelKind::ImagePart(_)).then(|| self.parts().first())?
     }
 
     pub fn tensors(&self) -> &[Tensor] {
@@ -110,15 +144,39 @@ impl Model {
     }
 
     pub fn architecture(&self) -> &str {
-        self.checkpoint.as_ref().map_or_else(|| self.keys().architecture(), |checkpoint| &checkpoint.model_type)
+        match (self.image_part(), &self.checkpoint) {
+            (Some(part), _) => part.denoiser().map_or(part.name(), |denoiser| denoiser.names()[0]),
+            (_, Some(checkpoint)) => &checkpoint.model_type,
+            _ => self.keys().architecture(),
+        }
     }
 
     pub fn family(&self) -> &'static Family {
         self.checkpoint.as_ref().map_or_else(|| Family::of(self.architecture()), |checkpoint| checkpoint.family)
     }
 
+    pub fn family_name(&self) -> &'static str {
+        let of_part = |part: &Part| part.denoiser().map_or(part.label(), |denoiser| denoiser.names()[1]);
+        self.image_part().map_or(&self.family().name, of_part)
+    }
+
+    /// The family's name, with its icon where it has one.
+    pub fn label(&self) -> &'static str {
+        if self.image_part().is_some() { self.family_name() } else { self.family().label() }
+    }
+
     pub fn method(&self) -> Method {
-        self.checkpoint.as_ref().map_or(Method::Gguf, Checkpoint::method)
+        let of_file = if self.image_part().is_some() { Method::Image } else { Method::Gguf };
+        self.checkpoint.as_ref().map_or(of_file, Checkpoint::method)
+    }
+
+    /// For a command. A file on a server goes by its name alone, and safetensors shards by their index.
+    pub fn path(&self) -> String {
+        let path = self.origin.as_ref().map_or(&self.location, |origin| &origin.file_name);
+        match path.rsplit_once("-00001-of-").filter(|_| !self.header.is_gguf()) {
+            Some((stem, _)) => format!("{stem}.safetensors.index.json"),
+            None => path.clone(),
+        }
     }
 
     pub fn file_name(&self) -> &str {
@@ -186,6 +244,8 @@ impl ModelKind {
             Self::Projector => "a vision or audio projector",
             Self::Adapter => "a LoRA adapter",
             Self::ControlVector => "a control vector",
+            Self::Image => Slot::Diffusion.description(),
+            Self::ImagePart(slot) => slot.description(),
             Self::Other => "a file of tensors with no model that willfit knows in it",
         }
     }

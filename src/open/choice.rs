@@ -7,12 +7,12 @@ use crate::text::abridged_list;
 
 const MOST_TRIES: usize = 8;
 
-/// The quant named. With none named, the default one or, where that is damaged or no language model, another.
+/// The quant named. With none named, the default one or, where that is damaged or cannot run alone, another.
 pub fn open(listing: &Listing, quant: Option<&str>, reading: &Reading) -> Result<Model, OpenError> {
     let chosen = listing.choose(quant).ok_or_else(|| no_such_quant(listing, quant.unwrap_or_default()))?;
     let first = open_with(chosen.source(), reading);
     let is_its_own_fault = match &first {
-        Ok(model) => model.network().is_none(),
+        Ok(model) => !model.is_runnable(),
         Err(OpenError::Fetch { error, .. }) => matches!(error, FetchError::Missing(_)),
         Err(_) => true,
     };
@@ -21,7 +21,7 @@ pub fn open(listing: &Listing, quant: Option<&str>, reading: &Reading) -> Result
     }
     let others = listing.quants.iter().filter(|other| *other != chosen).take(MOST_TRIES);
     let others = others.take_while(|_| !reading.cancel.is_requested());
-    others.flat_map(|other| open_with(other.source(), reading)).find(|it| it.network().is_some()).map_or(first, Ok)
+    others.flat_map(|other| open_with(other.source(), reading)).find(Model::is_runnable).map_or(first, Ok)
 }
 
 fn no_such_quant(listing: &Listing, quant: &str) -> OpenError {

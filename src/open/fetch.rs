@@ -55,7 +55,7 @@ impl HeaderQueue {
 impl QuantHeader {
     fn read(quant: &Quant, reading: &Reading) -> Self {
         match catch_unwind(AssertUnwindSafe(|| open_with(quant.source(), reading))) {
-            Ok(Ok(model)) if model.network().is_some() => Self::Read(Arc::new(model)),
+            Ok(Ok(model)) if model.is_runnable() => Self::Read(Arc::new(model)),
             Ok(Ok(_)) => Self::NoQuant,
             Ok(Err(error)) => Self::Failed(error.to_string()),
             Err(_) => Self::Failed(format!("{}: willfit hit a bug in reading it; please report it", quant.name)),

@@ -49,7 +49,7 @@ impl InstalledModel {
     /// `None` where the header shows that there is nothing to run, as in an adapter.
     pub fn read(&self) -> Option<Result<Model, OpenError>> {
         let read = super::open(&Source::Path(self.path.clone()));
-        read.as_ref().ok().is_none_or(|model| model.network().is_some()).then_some(read)
+        read.as_ref().ok().is_none_or(Model::is_runnable).then_some(read)
     }
 }
 

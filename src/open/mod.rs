@@ -29,6 +29,7 @@ pub use listing::{ListedFile, Listing, Quant};
 use remote_listing::Holding;
 
 use crate::format::{Header, HeaderError};
+use crate::model::diffusion::{Slot, parts_of};
 use crate::model::{Model, ModelError};
 use crate::source::{FetchError, Network, Reading, Session};
 use crate::text::unwrapped;
@@ -164,6 +165,10 @@ pub fn open_listed(source: &Source, reading: &Reading) -> Result<(Model, Option<
 
 /// The model that a safetensors file is a shard of, if a language model's config lies beside it.
 fn as_checkpoint(header: &Header, open: impl FnOnce() -> Result<Model, OpenError>) -> Result<Option<Model>, OpenError> {
+    // Diffusers keeps a config beside each part of an image model.
+    if parts_of(&header.tensors).first().is_some_and(|part| !matches!(part.slot, Slot::T5 | Slot::Llm)) {
+        return Ok(None);
+    }
     match open() {
         Ok(model) => Ok(Some(model).filter(|_| !header.tensors.is_empty())),
         Err(OpenError::NotFound(_) | OpenError::Invalid { error: ModelError::MissingConfigKey(_), .. }) => Ok(None),

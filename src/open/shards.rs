@@ -9,6 +9,9 @@ const MAX_SHARDS: u64 = 9999;
 
 /// The names of all shards in order, or `None` for a model in one file.
 pub fn sibling_names(name: &str, header: &Header) -> Result<Option<Vec<String>>, OpenError> {
+    if !header.is_gguf() {
+        return Ok(numbered_siblings(name));
+    }
     let count = split_key(header, "count").unwrap_or(1);
     if count <= 1 {
         return Ok(None);
@@ -26,8 +29,8 @@ pub fn join(names: &[String], headers: impl Iterator<Item = Result<Header, OpenE
     let mut joined = Header::default();
     for (index, (name, header)) in names.iter().zip(headers).enumerate() {
         let header = header?;
-        let in_place =
-            split_key(&header, "no") == Some(index as u64) && split_key(&header, "count") == Some(names.len() as u64);
+        let place = [split_key(&header, "no"), split_key(&header, "count")];
+        let in_place = !header.is_gguf() || place == [index, names.len()].map(|number| Some(number as u64));
         if index == 0 {
             joined = header;
         } else {

@@ -26,7 +26,8 @@ pub fn advise(scenario: &Scenario, estimate: &Estimate, cancel: &Cancel) -> Opti
         return Some(Advice::AlreadyFits);
     }
     // The context that was estimated is the one to make room for.
-    let settings = scenario.settings.with_count("context", estimate.pinned.count("context")?);
+    let mut settings = scenario.settings.clone();
+    estimate.pinned.count("context").into_iter().for_each(|context| settings.set_count("context", context));
     Advice::search(&Scenario { settings, ..scenario.clone() }, Options::default(), cancel)
 }
 
@@ -57,6 +58,7 @@ impl Advice {
             fit::changes(&it.pins, &it.settings).iter().any(|it| ["gpu_layers", "n_cpu_moe"].contains(&it.setting))
         };
         let makes_room = |offered: &&Plan| match plan {
+            Some(_) if offered.estimate.timeline.is_some() => true,
             Some(_) if offered.settings.loader().is_webui() => {
                 offered.estimate.layers.iter().all(|it| it.device != HOST)
             }
@@ -71,6 +73,9 @@ impl Advice {
 
 impl Suggestion {
     fn new((label, plan): (Option<&str>, &Plan)) -> Self {
+        if plan.estimate.timeline.is_some() {
+            return Self { words: label.map_or_else(|| plan.placement.clone(), str::to_owned), plan: plan.clone() };
+        }
         let solved = fit::changes(&plan.pins, &plan.settings);
         let (placing, others): (Vec<_>, Vec<_>) = solved.iter().partition(|it| PLACEMENT.contains(&it.setting));
         let mut parts: Vec<String> = label.map(str::to_owned).into_iter().collect();

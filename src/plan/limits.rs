@@ -1,7 +1,7 @@
 //! How far one setting can go while the others stay as they are. Each answer has been estimated, and fits.
 
 use super::{Axis, Scale, Scenario};
-use crate::estimate::{DeviceKind, Estimate};
+use crate::estimate::{DeviceKind, Estimate, Picture};
 
 /// llama.cpp rounds the context up to a multiple of this.
 const CONTEXT_STEP: u64 = 256;
@@ -25,6 +25,15 @@ pub fn max_gpu_layers(scenario: &Scenario, estimate: &Estimate) -> Option<u64> {
     let gpus_fit = |it: Estimate| it.devices.iter().all(|device| device.fits || device.kind == DeviceKind::Host);
     let layers = largest(0, scale.last(), |layers| with(layers).is_some_and(gpus_fit))?;
     with(layers)?.fits().then_some(layers)
+}
+
+/// In the proportions that are set. `None` also for a language model.
+pub fn largest_picture(scenario: &Scenario) -> Option<Picture> {
+    let scale = Scale::new(Axis::Resolution, scenario, None)?;
+    let at =
+        |index: u64| scenario.estimate_with(&scale.applied(scale.stops()[index as usize], &scenario.settings)).ok();
+    let index = largest(0, scale.stops().len() as u64 - 1, |index| at(index).is_some_and(|it| it.fits()))?;
+    Some(at(index)?.timeline?.picture)
 }
 
 /// By bisection, after a look at both ends, which is where most answers lie.

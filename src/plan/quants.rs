@@ -128,7 +128,7 @@ impl QuantFit {
     /// The device that needs the largest share of its capacity: that device, the bytes and the share.
     pub fn fullest(&self) -> Option<(&DeviceUse, u64, f64)> {
         let loads = self.estimate.devices.iter().filter(|device| device.is_used()).map(|device| {
-            let needed = sum([device.total, device.shared_with_gpus]);
+            let needed = device.needed();
             (device, needed, needed as f64 / device.capacity.max(1) as f64)
         });
         loads.max_by(|a, b| a.2.total_cmp(&b.2))

@@ -1,11 +1,14 @@
 //! The settings that trade memory by degrees, and the values worth trying for each.
 
 use super::Scenario;
-use crate::estimate::Estimate;
+use super::proportions::Proportions;
+use crate::estimate::{Estimate, picture_of};
 use crate::loader::{Kind, Settings};
 use crate::units::format_tokens;
 
 const SHORTEST_CONTEXT: u64 = 512;
+const LONGEST_SIDE: u64 = 3072;
+const MOST_FRAMES: u64 = 161;
 const STOPS_PER_DOUBLING: u64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,10 +16,13 @@ pub enum Axis {
     Context,
     GpuLayers,
     ExpertsInRam,
+    /// The longer side of a picture.
+    Resolution,
+    Frames,
 }
 
 impl Axis {
-    pub const ALL: [Self; 3] = [Self::Context, Self::GpuLayers, Self::ExpertsInRam];
+    pub const ALL: [Self; 5] = [Self::Context, Self::GpuLayers, Self::ExpertsInRam, Self::Resolution, Self::Frames];
 
     /// Of the setting that it moves.
     pub fn id(self) -> &'static str {
@@ -24,6 +30,8 @@ impl Axis {
             Self::Context => "context",
             Self::GpuLayers => "gpu_layers",
             Self::ExpertsInRam => "n_cpu_moe",
+            Self::Resolution => "resolution",
+            Self::Frames => "frames",
         }
     }
 
@@ -32,6 +40,8 @@ impl Axis {
             Self::Context => "Context",
             Self::GpuLayers => "GPU layers",
             Self::ExpertsInRam => "Experts in RAM",
+            Self::Resolution => "Resolution",
+            Self::Frames => "Frames",
         }
     }
 
@@ -55,27 +65,37 @@ pub struct Scale {
     pub axis: Axis,
     /// Ascending, and never empty.
     stops: Vec<u64>,
+    proportions: Proportions,
 }
 
 impl Scale {
     /// `None` where the axis means nothing for this model and machine. Any estimate of the model will do.
     pub fn new(axis: Axis, scenario: &Scenario, estimate: Option<&Estimate>) -> Option<Self> {
         let Scenario { workload, settings, machine } = scenario;
-        let network = workload.model.network()?;
         let setting = settings.loader().setting(axis.id())?;
         if !workload.is_affected_by(setting, settings, machine) {
             return None;
         }
-        let layers = network.layers.len() as u64;
+        let (network, picture) = (workload.model.network(), picture_of(settings));
+        let layers = network.map(|network| network.layers.len() as u64);
         let limit = if let Kind::Count { max, .. } = setting.kind { max.unsigned_abs() } else { u64::MAX };
         let stops = match axis {
             Axis::Context => {
-                context_stops(network.trained_context.max(settings.count("context").unwrap_or(0)).min(limit))
+                context_stops(network?.trained_context.max(settings.count("context").unwrap_or(0)).min(limit))
             }
-            Axis::GpuLayers => (0..=estimate.map_or(layers + 1, |it| it.offloadable_layers)).collect(),
-            Axis::ExpertsInRam => (0..=layers.min(limit)).collect(),
+            Axis::GpuLayers => (0..=estimate.map_or(layers? + 1, |it| it.offloadable_layers)).collect(),
+            Axis::ExpertsInRam => (0..=layers?.min(limit)).collect(),
+            Axis::Resolution => side_stops(picture.width.max(picture.height)),
+            Axis::Frames => {
+                (1..=MOST_FRAMES).step_by(4).chain(Some(picture.frames).filter(|&it| it > MOST_FRAMES)).collect()
+            }
         };
-        Some(Self { axis, stops })
+        let denoiser = workload.model.denoiser();
+        if network.is_none() && denoiser.is_none() {
+            return None;
+        }
+        let shaped = denoiser.filter(|_| axis == Axis::Resolution).map(|it| Proportions::of(settings, it.size_step()));
+        Some(Self { axis, stops, proportions: shaped.unwrap_or_default() })
     }
 
     pub fn stops(&self) -> &[u64] {
@@ -94,6 +114,7 @@ impl Scale {
     pub fn value(&self, settings: &Settings) -> u64 {
         match self.axis {
             Axis::ExpertsInRam if settings.is_on("cpu_moe") => self.last(),
+            Axis::Resolution => picture_of(settings).width.max(picture_of(settings).height),
             axis => settings.count(axis.id()).unwrap_or(u64::MAX).min(self.last()),
         }
     }
@@ -107,6 +128,7 @@ impl Scale {
         match self.axis {
             Axis::GpuLayers if value >= self.last() && !settings.loader().is_webui() => settings.set(id, None),
             Axis::ExpertsInRam if value == 0 => settings.set(id, None),
+            Axis::Resolution => self.proportions.apply(value, settings),
             _ => settings.set_count(id, value),
         }
     }
@@ -133,6 +155,11 @@ impl Scale {
             self.stops.iter().rfind(|&&stop| stop < from).map_or(from, |&next| next.min(nearest))
         }
     }
+}
+
+fn side_stops(current: u64) -> Vec<u64> {
+    let usual = (256..2048).step_by(64).chain((2048..=LONGEST_SIDE).step_by(128));
+    usual.chain(Some(current).filter(|&side| side > LONGEST_SIDE)).collect()
 }
 
 /// Round contexts, about evenly spaced on a logarithmic axis.

@@ -6,6 +6,7 @@ use crate::estimate::{Companion, Estimate, Workload};
 use crate::loader::shell::Shell;
 use crate::loader::{CompanionRole, Settings};
 use crate::model::Model;
+use crate::model::diffusion::Slot;
 use crate::warning::Warning;
 
 /// The runtime's flags, without the model's path and without secrets.
@@ -32,15 +33,21 @@ pub fn shared_warnings(estimate: &Estimate) -> Vec<Warning> {
 
 pub fn line_in(shell: Shell, workload: &Workload, settings: &Settings) -> String {
     let start = settings.loader().table().program.iter().cloned();
-    let start = start.chain(if settings.loader().is_webui() {
-        webui_model_args(&workload.model)
-    } else {
-        model_args(workload)
+    let start = start.chain(match settings.loader() {
+        loader if loader.is_webui() => webui_model_args(&workload.model),
+        loader if loader.is_for_images() => image_model_args(&workload.model),
+        _ => model_args(workload),
     });
     shell.join(&start.chain(flags(workload, settings)).collect::<Vec<_>>())
 }
 
 fn flags(workload: &Workload, settings: &Settings) -> Vec<String> {
+    if settings.loader().is_for_images() {
+        let (loras, files): (Vec<_>, Vec<_>) =
+            workload.companions().iter().partition(|it| it.role == CompanionRole::Part(Slot::Lora));
+        let loras: Vec<_> = loras.iter().map(|it| (it.model.path(), it.scale.unwrap_or(1.0))).collect();
+        return files.into_iter().flat_map(Companion::to_args).chain(settings.with_loras(&loras).to_args()).collect();
+    }
     let mut args = settings.to_args();
     if settings.loader().is_webui() {
         return ["--loader".to_owned(), settings.loader().name.clone()].into_iter().chain(args).collect();
@@ -64,6 +71,11 @@ fn model_args(workload: &Workload) -> Vec<String> {
         args.push("--no-mmproj".to_owned());
     }
     args
+}
+
+fn image_model_args(model: &Model) -> Vec<String> {
+    let flag = if model.parts().len() > 1 { "-m" } else { CompanionRole::Part(Slot::Diffusion).flag() };
+    vec![flag.to_owned(), model.path()]
 }
 
 /// text-generation-webui takes a name within a folder. A config on its own stands for a model of its name.

@@ -31,7 +31,7 @@ pub fn to_json(original: &Model, plan: &Exl2Plan, estimate: &Result<Estimate, Re
 
 pub fn to_text(original: &Model, plan: &Exl2Plan, estimate: &Result<Estimate, Refusal>) -> String {
     let memory = match estimate {
-        Ok(estimate) => tables::estimate(Shell::default(), &plan.scenario.workload, estimate, 0, None, None),
+        Ok(estimate) => tables::estimate(Shell::default(), &plan.scenario.workload, estimate, 0, &[], None),
         Err(refusal) => lines([refusal.to_string()]),
     };
     let rows = layer_rows(plan).into_iter().map(Vec::from);

@@ -53,7 +53,7 @@ pub fn to_text(shell: Shell, workload: &Workload, fit: &Fit, plan: &Plan, depth:
         ]
     });
     paragraphs([
-        tables::estimate(shell, workload, &plan.estimate, depth, None, None),
+        tables::estimate(shell, workload, &plan.estimate, depth, &[], None),
         lines(solved),
         lines(offers.flatten()),
     ])

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::command;
 use crate::estimate::speed::{Rate, Speed};
-use crate::estimate::{Estimate, Workload};
+use crate::estimate::{DeviceUse, Estimate, Stage, Workload};
 use crate::loader::shell::Shell;
 use crate::model::Model;
 use crate::plan::Comparison;
@@ -14,8 +14,9 @@ pub fn inspect(model: &Model) -> Value {
     json!({
         "name": model.name(),
         "architecture": model.architecture(),
-        "label": model.family().label(),
-        "family": model.family().name,
+        "label": model.label(),
+        "family": model.family_name(),
+        "kind": model.kind.description(),
         "quantization": model.quantization(),
         "kernel": model.kernel().unwrap_or_else(|| "No Kernel".to_owned()),
         "page": model.page(),
@@ -43,6 +44,8 @@ pub fn estimate(shell: Shell, workload: &Workload, estimate: &Estimate, depth: u
         "context": estimate.context,
         "devices": estimate.devices,
         "components": estimate.components,
+        "picture": estimate.timeline.as_ref().map(|timeline| timeline.picture),
+        "stages": estimate.timeline.iter().flat_map(|timeline| &timeline.stages).map(stage).collect::<Vec<_>>(),
         "speed": speed(&estimate.speed(depth)),
         "args": command::args(workload, estimate),
         "command": command::shared_line(shell, workload, estimate),
@@ -52,6 +55,11 @@ pub fn estimate(shell: Shell, workload: &Workload, estimate: &Estimate, depth: u
         "warnings": command::shared_warnings(estimate),
         "log": log,
     })
+}
+
+fn stage((name, devices): &(Stage, Vec<DeviceUse>)) -> Value {
+    let device = |it: &DeviceUse| json!({ "name": it.name, "weights": it.usage.weights, "compute": it.usage.compute, "total": it.total });
+    json!({ "name": name, "devices": devices.iter().map(device).collect::<Vec<_>>() })
 }
 
 pub fn speed(speed: &Speed) -> Value {

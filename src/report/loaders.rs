@@ -23,7 +23,9 @@ pub fn json() -> Value {
 pub fn text() -> String {
     let loader = |loader: &'static Loader| {
         let dropped = loader.dropped.as_ref().map(|day| format!("; text-generation-webui dropped it on {day}"));
-        let flags = settings(loader).filter(|it| it.kind != Kind::Caption).map(Setting::flag);
+        let flags = settings(loader)
+            .filter(|it| !matches!(it.kind, Kind::Caption | Kind::Place { .. } | Kind::Resolution))
+            .map(Setting::flag);
         let lists = [
             ("Settings", flags.collect::<Vec<_>>()),
             ("Samplers", loader.samplers().map(Setting::name).collect()),

@@ -11,13 +11,16 @@ pub fn estimate(shell: Shell, workload: &Workload, estimate: &Estimate, depth: u
     let approximate = if estimate.is_approximate() { " (approximate)" } else { "" };
     let file = format!("Model: {}, {}, {}", model.file_name(), model.quantization(), format_size(model.tensor_bytes()));
     let companions = workload.companions().iter().map(|it| format!("{}: {}", it.role.label(), it.model.file_name()));
+    let size = estimate.peak_sentence().unwrap_or_else(|| format!("Context: {} tokens", estimate.context));
+    let titles = tables::DEVICE_COLUMNS.map(str::to_owned).to_vec();
     let speed = estimate.speed(depth);
     let runtime = estimate.pinned.loader().runtime();
     tables::paragraphs([
         format!("# {}", escaped(model.name())),
         format!("**{}**{approximate}", escaped(&estimate.verdict().headline)),
-        list([file].into_iter().chain(companions).chain([format!("Context: {} tokens", estimate.context)])),
-        devices(estimate),
+        list([file].into_iter().chain(companions).chain([size])),
+        table([titles].into_iter().chain(estimate.devices.iter().map(tables::device_row)).collect()),
+        estimate.timeline.as_ref().map(|it| table(tables::stage_rows(estimate, it))).unwrap_or_default(),
         section("Speed", list(speed.sentence().into_iter().chain(speed.bottleneck).chain(speed.caveats))),
         section("Command", code(shell, &command::shared_line(shell, workload, estimate))),
         section("Assumed", list(estimate.assumptions.iter().cloned())),
@@ -26,12 +29,12 @@ pub fn estimate(shell: Shell, workload: &Workload, estimate: &Estimate, depth: u
     ])
 }
 
-fn devices(estimate: &Estimate) -> String {
-    let row = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
-    let rule = (0..tables::DEVICE_COLUMNS.len()).map(|index| if index == 0 { "---" } else { "---:" }.to_owned());
-    let devices = estimate.devices.iter().map(|it| tables::device_row(it).iter().map(|cell| escaped(cell)).collect());
-    let rows = [tables::DEVICE_COLUMNS.map(str::to_owned).to_vec(), rule.collect()].into_iter().chain(devices);
-    rows.map(row).collect::<Vec<_>>().join("\n")
+/// The first row holds the titles.
+fn table(mut rows: Vec<Vec<String>>) -> String {
+    rows.insert(1, (0..rows[0].len()).map(|index| if index == 0 { "---" } else { "---:" }.to_owned()).collect());
+    let row =
+        |cells: &Vec<String>| format!("| {} |", cells.iter().map(|it| escaped(it)).collect::<Vec<_>>().join(" | "));
+    rows.iter().map(row).collect::<Vec<_>>().join("\n")
 }
 
 fn section(title: &str, body: String) -> String {

@@ -3,10 +3,10 @@
 use comfy_table::{CellAlignment, Table, presets};
 
 use super::command;
-use crate::estimate::{DeviceUse, Estimate, Workload};
+use crate::estimate::{Component, DeviceUse, Estimate, Timeline, Workload};
 use crate::loader::shell::Shell;
 use crate::model::Model;
-use crate::plan::{Advice, ComparedDevice, Comparison};
+use crate::plan::{ComparedDevice, Comparison};
 use crate::text::printable;
 use crate::units::format_size;
 use crate::warning::Warning;
@@ -25,7 +25,7 @@ pub fn estimate(
     workload: &Workload,
     estimate: &Estimate,
     depth: u64,
-    advice: Option<&Advice>,
+    remarks: &[String],
     log: Option<&Comparison>,
 ) -> String {
     let model = &workload.model;
@@ -37,14 +37,36 @@ pub fn estimate(
     let speed = estimate.speed(depth);
     let rows = [DEVICE_COLUMNS.map(str::to_owned).to_vec()].into_iter().chain(estimate.devices.iter().map(device_row));
     paragraphs([
-        lines(heading.into_iter().chain(advice.and_then(Advice::sentence))),
+        lines(heading.into_iter().chain(estimate.peak_sentence()).chain(remarks.iter().cloned())),
         table(rows, 1),
+        estimate.timeline.as_ref().map(|timeline| stages(estimate, timeline)).unwrap_or_default(),
         lines(speed.sentence().into_iter().chain(speed.bottleneck).chain(speed.caveats)),
         log.map(comparison).unwrap_or_default(),
         lines([command::line_in(shell, workload, &estimate.pinned)]),
         lines(estimate.assumptions.iter().map(|assumption| format!("Assumed: {assumption}"))),
         warnings(&estimate.warnings),
     ])
+}
+
+fn stages(estimate: &Estimate, timeline: &Timeline) -> String {
+    let part = |it: &Component| {
+        let name = format!("{}{}", it.label, if it.is_assumed { " (assumed)" } else { "" });
+        vec![name, format_size(it.usage.weights), format_size(it.usage.compute)]
+    };
+    let parts = [["Part", "Weights", "Compute"].map(str::to_owned).to_vec()]
+        .into_iter()
+        .chain(estimate.components.iter().map(part));
+    paragraphs([table(stage_rows(estimate, timeline).into_iter(), 1), table(parts, 1)])
+}
+
+/// The titles, and then each device's total in each stage.
+pub(super) fn stage_rows(estimate: &Estimate, timeline: &Timeline) -> Vec<Vec<String>> {
+    let titles = ["Total by stage"].into_iter().chain(timeline.stages.iter().map(|(stage, _)| stage.label()));
+    let row = |(index, device): (usize, &DeviceUse)| {
+        let totals = timeline.stages.iter().map(|(_, devices)| format_size(devices[index].needed()));
+        [device.name.clone()].into_iter().chain(totals).collect()
+    };
+    [titles.map(str::to_owned).collect()].into_iter().chain(estimate.devices.iter().enumerate().map(row)).collect()
 }
 
 fn comparison(comparison: &Comparison) -> String {

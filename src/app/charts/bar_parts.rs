@@ -3,7 +3,7 @@
 use egui::{Color32, Painter, Rect, Stroke, pos2};
 
 use crate::app::theme::Palette;
-use crate::estimate::{DeviceUse, Estimate, HOST, Usage};
+use crate::estimate::{Component, DeviceUse, Estimate, HOST, Stage, Usage};
 use crate::hardware::Machine;
 use crate::units::format_size;
 
@@ -15,6 +15,8 @@ pub enum Pattern {
     Bars,
     Hatching,
 }
+
+const PATTERNS: [Pattern; 4] = [Pattern::Plain, Pattern::Hatching, Pattern::Dots, Pattern::Bars];
 
 pub struct Part {
     pub label: String,
@@ -37,8 +39,36 @@ impl Part {
     }
 }
 
-/// The model's three parts, each companion as one, and the overhead.
 pub fn parts(estimate: &Estimate, index: usize, palette: &Palette) -> Vec<Part> {
+    let device = &estimate.devices[index];
+    let of_model = if estimate.timeline.is_some() { image_parts } else { language_parts };
+    let mut parts = of_model(estimate, index, palette);
+    let help = "The driver and the process itself. The whisker shows how much more they may take.";
+    let overhead = Part::new("Overhead", device.overhead, palette.overhead, Pattern::Hatching, help);
+    parts.push(Part { uncertainty: device.overhead_uncertainty, ..overhead });
+    if device.shared_with_gpus > 0 {
+        let help = "What GPUs with unified memory take from this RAM.";
+        parts.push(Part::new("On the GPU", device.shared_with_gpus, palette.device(1), Pattern::Plain, help));
+    }
+    parts
+}
+
+/// Each part's weights, and the working space of the stage that sets the peak.
+fn image_parts(estimate: &Estimate, index: usize, palette: &Palette) -> Vec<Part> {
+    let device = &estimate.devices[index];
+    let weights = |(position, part): (usize, &Component)| {
+        let (label, colour) =
+            if position == 0 { ("Diffusion", palette.weights) } else { (part.label, palette.companion) };
+        let help = if part.is_assumed { "Its weights, assumed at their usual size." } else { "Its weights." };
+        Part::new(label, part.by_device[index].weights, colour, PATTERNS[position % PATTERNS.len()], help)
+    };
+    let help = format!("Working space. {}", device.peak_stage.map_or("", Stage::help));
+    let compute = Part::new("Compute", device.usage.compute, palette.compute, Pattern::Bars, &help);
+    estimate.components.iter().enumerate().map(weights).chain([compute]).filter(|part| part.bytes > 0).collect()
+}
+
+/// The model's three parts, and each companion as one.
+fn language_parts(estimate: &Estimate, index: usize, palette: &Palette) -> Vec<Part> {
     let device = &estimate.devices[index];
     let mut components = estimate.components.iter().map(|component| (component.name, component.by_device[index]));
     let usage = components.next().map(|(_, usage)| usage).unwrap_or_default();
@@ -48,17 +78,10 @@ pub fn parts(estimate: &Estimate, index: usize, palette: &Palette) -> Vec<Part> 
         Part::new("Cache", usage.cache, palette.cache, Pattern::Dots, "Keys, values and recurrent state."),
         Part::new("Compute", usage.compute, palette.compute, Pattern::Bars, "Working space for one pass."),
     ];
-    let patterns = [Pattern::Plain, Pattern::Hatching, Pattern::Dots, Pattern::Bars].into_iter().cycle();
+    let patterns = PATTERNS.into_iter().cycle();
     for ((name, usage), pattern) in components.zip(patterns).filter(|((_, usage), _)| usage.total() > 0) {
         let label = name[..1].to_uppercase() + &name[1..].replace(['_', '-'], " ");
         parts.push(Part::new(&label, usage.total(), palette.companion, pattern, &itemised(usage)));
-    }
-    let help = "The driver and the process itself. The whisker shows how much more they may take.";
-    let overhead = Part::new("Overhead", device.overhead, palette.overhead, Pattern::Hatching, help);
-    parts.push(Part { uncertainty: device.overhead_uncertainty, ..overhead });
-    if device.shared_with_gpus > 0 {
-        let help = "What GPUs with unified memory take from this RAM.";
-        parts.push(Part::new("On the GPU", device.shared_with_gpus, palette.device(1), Pattern::Plain, help));
     }
     parts
 }

@@ -115,7 +115,7 @@ fn readout_ui(ui: &mut Ui, point: &SweepPoint) {
     for (index, device) in point.devices.iter().enumerate() {
         ui.horizontal(|ui| {
             kit::device_badge(ui, index);
-            let (used, capacity) = (format_size(device.total + device.shared_with_gpus), format_size(device.capacity));
+            let (used, capacity) = (format_size(device.needed()), format_size(device.capacity));
             ui.label(format!("{}  {used} of {capacity}", device.name));
             if !device.fits {
                 ui.label(RichText::new("over").color(theme::palette(ui).bad));
@@ -125,7 +125,7 @@ fn readout_ui(ui: &mut Ui, point: &SweepPoint) {
 }
 
 fn used(device: &DeviceUse) -> f64 {
-    gib(device.total + device.shared_with_gpus)
+    gib(device.needed())
 }
 
 fn gib(bytes: u64) -> f64 {

@@ -6,7 +6,7 @@ use super::bar_parts::{self, Part, Pattern, paint_part};
 use crate::app::{kit, theme};
 use crate::estimate::{DeviceUse, Estimate, Outcome};
 use crate::hardware::Machine;
-use crate::units::{format_count, format_size, sum};
+use crate::units::{format_count, format_size};
 
 /// How far the capacity mark stands out above and below the bar.
 const MARK_OVERHANG: f32 = 3.0;
@@ -55,14 +55,10 @@ impl Bar<'_> {
             let margin = format_size(device.spare().unsigned_abs());
             let margin = if outcome == Outcome::Over { format!("{margin} over") } else { format!("{margin} spare") };
             ui.label(kit::strong(ui, &margin).color(theme::palette(ui).outcome(outcome)));
-            ui.weak(format!("{} of {}  ·", format_size(self.needed()), format_size(device.capacity)));
+            ui.weak(format!("{} of {}  ·", format_size(device.needed()), format_size(device.capacity)));
         };
         let height = if self.is_compact { 18.0 } else { kit::ROW_HEIGHT };
         Sides::new().height(height).shrink_left().truncate().show(ui, name, margin);
-    }
-
-    fn needed(&self) -> u64 {
-        sum([self.device.total, self.device.shared_with_gpus])
     }
 
     fn bar_ui(&self, ui: &mut Ui) {
@@ -76,7 +72,7 @@ impl Bar<'_> {
         });
         let (palette, painter) = (theme::palette(ui), ui.painter());
         let bar = outer.shrink2(vec2(0.0, MARK_OVERHANG));
-        let (end, limit) = (self.used_by_others + self.needed(), self.used_by_others + device.capacity);
+        let (end, limit) = (self.used_by_others + device.needed(), self.used_by_others + device.capacity);
         let full_scale = end.max(limit).max(1) as f32;
         let x = |bytes: u64| bar.left() + bar.width() * (bytes as f32 / full_scale).min(1.0);
         let span = |from, to| Rect::from_x_y_ranges(x(from)..=x(to), bar.y_range());

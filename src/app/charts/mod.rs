@@ -9,6 +9,7 @@ mod quant_columns;
 mod slider_mark;
 mod speed_curve;
 mod sweep_plot;
+mod timeline;
 
 pub use curves::Curves;
 pub use device_bars::device_bars_ui;
@@ -17,3 +18,4 @@ pub use layer_strip::layer_strip_ui;
 pub use quant_columns::quant_columns_ui;
 pub use slider_mark::slider_mark_ui;
 pub use speed_curve::SpeedCurve;
+pub use timeline::timeline_ui;

@@ -8,21 +8,26 @@ use super::settings::group_ui;
 use crate::app::kit::{self, Icon};
 use crate::app::opener::{Purpose, Request};
 use crate::app::state::State;
+use crate::app::theme;
 use crate::estimate::Companion;
 use crate::loader::Group;
 use crate::open::Source;
 use crate::text::printable;
+use crate::units::format_size;
 
 const SOURCE_HINT: &str = "Add by URL or owner/repo";
+const COMPANIONS_HINT: &str = "Drop or add a projector, draft model, LoRA adapter or control vector.";
+const PARTS_HINT: &str = "Drop or add a VAE, text encoders, a ControlNet, an upscaler or a LoRA.";
 const PREDICTION_HELP: &str =
     "Drafts tokens with the model's own prediction layers, which are then loaded with a cache of their own.";
 
 pub fn companions_ui(ui: &mut Ui, state: &mut State) -> Option<Request> {
     let takes_companions = !state.settings.loader().is_webui();
     let mut workload = state.workload().filter(|it| takes_companions && it.model.is_runnable())?.clone();
-    let add = kit::section(ui, "Companions", |ui| ui.button("Add…"));
+    let is_image = workload.model.denoiser().is_some();
+    let add = kit::section(ui, if is_image { "Parts" } else { "Companions" }, |ui| ui.button("Add…"));
     if workload.companions().is_empty() {
-        ui.label(kit::note("Drop or add a projector, draft model, LoRA adapter or control vector."));
+        ui.label(kit::note(if is_image { PARTS_HINT } else { COMPANIONS_HINT }));
     }
     let mut typed = None;
     let field = kit::Field {
@@ -36,6 +41,12 @@ pub fn companions_ui(ui: &mut Ui, state: &mut State) -> Option<Request> {
         Ok::<(), Infallible>(())
     });
     let removals: Vec<bool> = workload.companions().iter().map(|companion| companion_ui(ui, companion)).collect();
+    let components = state.answer.iter().filter_map(|answer| answer.estimate.as_ref()).flat_map(|it| &it.components);
+    for part in components.filter(|part| part.is_assumed) {
+        let size =
+            kit::note(&format!("assumed, {}", format_size(part.usage.weights))).color(theme::palette(ui).caution);
+        kit::ends(ui, |ui| ui.label(kit::strong(ui, part.label)), |ui| ui.label(size));
+    }
     if let Some(index) = removals.iter().position(|&is_removed| is_removed) {
         workload.detach(index);
         state.show(workload);

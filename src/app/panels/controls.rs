@@ -6,8 +6,9 @@ use crate::app::charts::slider_mark_ui;
 use crate::app::kit::{self, Field, Icon};
 use crate::app::marks::Mark;
 use crate::app::theme;
+use crate::estimate::{Picture, picture_of};
 use crate::hardware::Machine;
-use crate::loader::{Kind, Setting, SettingValue, Settings, SizesOf};
+use crate::loader::{Kind, Module, Setting, SettingValue, Settings, SizesOf};
 use crate::plan::{Axis, Scale};
 use crate::units::{MIB, parse_count, parse_size};
 
@@ -87,6 +88,14 @@ impl Control<'_> {
                 self.switch_ui(ui, settings);
                 return None;
             }
+            Kind::Place { of, module } => {
+                self.place_ui(ui, of, *module, settings);
+                return None;
+            }
+            Kind::Resolution => {
+                ui.label(Picture { frames: 1, ..picture_of(settings) }.to_string());
+                return None;
+            }
             Kind::Prose | Kind::Caption => return None,
             Kind::Count { default, .. } => (self.unset_count(*default, settings), kit::CONTROL_WIDTH),
             Kind::Number { default, .. } => (default.to_string(), kit::CONTROL_WIDTH),
@@ -119,6 +128,24 @@ impl Control<'_> {
             settings.kept_value(id).map_or(default || settings.is_on(id), |value| *value == SettingValue::Switch(true));
         if ui.add(Checkbox::without_text(&mut is_on)).changed() {
             settings.set(id, (is_on != default).then_some(SettingValue::Switch(is_on)));
+        }
+    }
+
+    fn place_ui(&self, ui: &mut Ui, list: &str, module: Module, settings: &mut Settings) {
+        let names: Vec<String> = self.machine.runtime_names().iter().map(|name| name.to_lowercase()).collect();
+        let gpus =
+            names.iter().enumerate().map(|(index, name)| (kit::short_device_name(index + 1), Some(name.clone())));
+        let splits = names.len() > 1 && matches!(module, Module::Diffusion | Module::Text);
+        let all = splits.then(|| ("All GPUs".to_owned(), Some(names.join("&"))));
+        let ends = [("auto".to_owned(), None), ("CPU".to_owned(), Some("cpu".to_owned()))];
+        let (labels, devices): (Vec<_>, Vec<_>) = ends.into_iter().chain(gpus).chain(all).unzip();
+        let current = settings.assigned(list, module).map(str::to_lowercase);
+        let shown = devices
+            .iter()
+            .position(|it| *it == current)
+            .map_or(current.as_deref().unwrap_or_default(), |it| &labels[it]);
+        if let Some(index) = kit::choice(ui, shown, &labels) {
+            settings.assign(list, module, devices[index].as_deref());
         }
     }
 

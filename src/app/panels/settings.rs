@@ -38,7 +38,7 @@ fn loader_ui(ui: &mut Ui, state: &mut State) {
     let (current, mut chosen) = (settings.loader(), None);
     let options = |ui: &mut Ui| {
         ui.set_min_width(290.0);
-        for loader in Loader::all() {
+        for loader in Loader::all().iter().filter(|it| it.is_for_images() || answer.model().denoiser().is_none()) {
             let refusal = objection(loader, answer.model(), settings);
             let remarks = [refusal.as_ref().map(|_| "cannot open it"), loader.dropped.as_ref().map(|_| "dropped")];
             let remark = kit::note(&remarks.into_iter().flatten().collect::<Vec<_>>().join(" · "));
@@ -55,7 +55,7 @@ fn loader_ui(ui: &mut Ui, state: &mut State) {
             }
         }
     };
-    kit::row(ui, "Loader", LOADER_HELP, |ui| kit::drop_down(ui, &current.name, 160.0, options));
+    kit::row(ui, "Loader", LOADER_HELP, |ui| kit::drop_down(ui, &current.name, 176.0, options));
     if let Some(day) = &current.dropped {
         let text = kit::note(&format!("text-generation-webui dropped this loader on {day}."));
         ui.add(Label::new(text.color(crate::app::theme::palette(ui).caution)).wrap());

@@ -6,9 +6,10 @@ use super::verdict::verdict_ui;
 use crate::app::kit::{self, Icon};
 use crate::app::state::Answer;
 use crate::app::{charts, theme};
-use crate::estimate::Estimate;
+use crate::estimate::{Estimate, picture_of};
 use crate::loader::Settings;
 use crate::model::Model;
+use crate::plan::Axis;
 use crate::text::printable;
 use crate::units::{format_parameters, format_size, format_speed};
 use crate::warning::Warning;
@@ -16,6 +17,7 @@ use crate::warning::Warning;
 pub fn summary_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
     title_ui(ui, answer.model());
     verdict_ui(ui, answer, settings);
+    let largest = largest_picture(ui, answer);
     if let Some(estimate) = &answer.estimate {
         kit::card(ui, |ui| {
             if answer.refusal.is_some() {
@@ -24,15 +26,31 @@ pub fn summary_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
             }
             charts::device_bars_ui(ui, estimate, &answer.scenario.machine);
             charts::layer_strip_ui(ui, estimate);
-            speed_ui(ui, estimate);
+            match &estimate.timeline {
+                Some(timeline) => charts::timeline_ui(ui, estimate, timeline, &largest.unwrap_or_default()),
+                None => speed_ui(ui, estimate),
+            }
         });
     }
     warnings_ui(ui, answer.estimate.as_ref().map_or(&answer.model().warnings, |estimate| &estimate.warnings));
 }
 
+/// In words.
+fn largest_picture(ui: &Ui, answer: &mut Answer) -> Option<String> {
+    let scale = answer.scales.iter().find(|scale| scale.axis == Axis::Resolution)?;
+    let fitting = answer.marks.follow(ui.ctx(), &answer.scenario, scale)?.line.fitting();
+    Some(fitting.last().map_or_else(
+        || "No size fits with these settings".to_owned(),
+        |&(_, side)| {
+            let picture = picture_of(&scale.applied(side, &answer.scenario.settings));
+            format!("Largest that fits: {picture}{}", if side == scale.last() { " or more" } else { "" })
+        },
+    ))
+}
+
 fn title_ui(ui: &mut Ui, model: &Model) {
     let (parameters, size) = (format_parameters(model.parameters()), format_size(model.tensor_bytes()));
-    let family = Some(model.family().name.clone()).filter(|name| name != "Unknown");
+    let family = Some(model.family_name().to_owned()).filter(|name| name != "Unknown");
     let facts =
         [family, Some(format!("{parameters} parameters")), Some(model.quantization()), model.kernel(), Some(size)];
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");

@@ -25,6 +25,8 @@ pub fn verdict_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
 fn outcome_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
     let Some(estimate) = &answer.estimate else { return };
     let (verdict, is_approximate, context) = (estimate.verdict(), estimate.is_approximate(), estimate.context);
+    let size =
+        estimate.peak_sentence().unwrap_or_else(|| format!("With a context of {} tokens.", format_count(context)));
     let palette = theme::palette(ui);
     banner_ui(ui, verdict.outcome.into(), palette.outcome(verdict.outcome), |ui, colour| {
         ui.with_layout(Layout::right_to_left(Align::Min), |ui| {
@@ -36,7 +38,7 @@ fn outcome_ui(ui: &mut Ui, answer: &mut Answer, settings: &mut Settings) {
                 kit::badge(ui, "Approximate", palette.caution).on_hover_text("The warnings below say why.");
             }
             match verdict.outcome {
-                Outcome::Fits => drop(ui.weak(format!("With a context of {} tokens.", format_count(context)))),
+                Outcome::Fits => drop(ui.weak(size)),
                 Outcome::Tight => drop(ui.weak("The driver's overhead varies by more than that, so it may not load.")),
                 Outcome::Over => advice_ui(ui, answer, settings),
             }

@@ -63,6 +63,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
     let devices = ledger::device_uses(&components, &main, &instance.cache, settings, machine);
     warnings.extend(notes::ram_overflow(&devices[super::HOST]));
     Ok(Estimate {
+        timeline: None,
         devices,
         components,
         layers: main.placement.layer_places(network, &main.run),

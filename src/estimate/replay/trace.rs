@@ -114,6 +114,12 @@ impl Trace {
         self.edit(result, |node| node.overwrites = true)
     }
 
+    /// Works `other` into the memory of `target`, which nothing else reads later.
+    pub fn merged(&self, target: Temp, other: Temp) -> Temp {
+        let id = self.0.borrow().nodes[target.id as usize].owner;
+        self.reshaped(self.update(&[Temp { id, ..target }, other]))
+    }
+
     /// Writes into a cache at once.
     pub fn store(&self, device: Device, reads: &[Temp]) {
         self.run(self.pin(self.fresh(0, reads), device));
@@ -172,6 +178,11 @@ impl Trace {
 
     pub fn bytes(&self, value: Temp) -> u64 {
         self.0.borrow().nodes[value.id as usize].bytes
+    }
+
+    /// In bytes, of those that run.
+    pub fn largest_value(&self) -> u64 {
+        self.0.borrow().nodes.iter().filter(|node| node.ordered).map(|node| node.bytes).max().unwrap_or(0)
     }
 
     fn view(&self, source: Temp, len: u64, bytes: u64) -> Temp {

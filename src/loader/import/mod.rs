@@ -1,6 +1,7 @@
 //! What a pasted command means.
 
 mod rewrite;
+mod sd_cli;
 mod variables;
 mod webui;
 
@@ -17,7 +18,9 @@ const NO_PROJECTOR: [&str; 2] = ["--no-mmproj", "--no-mmproj-auto"];
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ImportError {
-    #[error("there is no llama-server, llama-cli or server.py command in this text; paste the line that starts one")]
+    #[error(
+        "there is no llama-server, llama-cli, sd-cli or server.py command in this text; paste the line that starts one"
+    )]
     NoCommand,
     #[error(transparent)]
     Shell(#[from] ShellError),
@@ -64,6 +67,9 @@ pub fn import_command(text: &str) -> Result<ImportedCommand, ImportError> {
     if line.program.as_deref() == Some(webui::PROGRAM) || loader_named_in(&line.words)?.is_some() {
         return Ok(webui::import(&line)?);
     }
+    if sd_cli::is_its_line(&line) {
+        return Ok(sd_cli::import(&line)?);
+    }
     let is_chat = take_program(&mut line).ok_or(ImportError::NoCommand)?;
     // The runtime reads its variables first, so that flags win.
     let (mut words, mut notes) = variables::to_flags(loader, &line);
@@ -92,7 +98,9 @@ pub fn import_command(text: &str) -> Result<ImportedCommand, ImportError> {
 }
 
 fn find_line(text: &str) -> Result<Option<ShellLine>, ShellError> {
-    ShellLine::find(text, |name| SERVERS.contains(&name) || CHATS.contains(&name) || name == webui::PROGRAM)
+    ShellLine::find(text, |name| {
+        [&SERVERS[..], &CHATS, &sd_cli::PROGRAMS, &[webui::PROGRAM]].iter().any(|it| it.contains(&name))
+    })
 }
 
 /// Whether the program is a chat in the terminal. `None` for a container that is not llama.cpp's.
@@ -114,7 +122,7 @@ fn take_program(line: &mut ShellLine) -> Option<bool> {
 fn loaded(named: Vec<NamedCompanion>, refuses_projector: bool) -> Vec<NamedCompanion> {
     let mut loaded: Vec<NamedCompanion> = Vec::new();
     for companion in named.into_iter().filter(|it| !(refuses_projector && it.role == CompanionRole::Projector)) {
-        loaded.retain(|earlier| earlier.role != companion.role || companion.role.is_listed());
+        loaded.retain(|earlier| earlier.role != companion.role || companion.role.may_repeat());
         loaded.push(companion);
     }
     loaded

@@ -97,7 +97,16 @@ impl Model {
         warnings.extend(checkpoint.doubts(&network, config, has_encoder));
         let by_name = super::sorted_by_name(&header)?;
         let kind = ModelKind::Language(Box::new(network));
-        Ok(Self { location, origin: None, header, kind, checkpoint: Some(checkpoint), warnings, by_name })
+        Ok(Self {
+            location,
+            origin: None,
+            header,
+            kind,
+            checkpoint: Some(checkpoint),
+            warnings,
+            by_name,
+            parts: Default::default(),
+        })
     }
 
     /// This model as a quantiser would store it, in a folder whose name ends in `suffix`.
@@ -114,6 +123,7 @@ impl Model {
             checkpoint,
             warnings,
             by_name: Vec::new(),
+            parts: Default::default(),
         }
     }
 }

@@ -20,6 +20,8 @@ pub enum Method {
     Quip,
     Exl2,
     Exl3,
+    /// A diffusion model or one of its parts, in any format.
+    Image,
     Other,
 }
 

@@ -1,6 +1,7 @@
 //! Solves the settings that the user left open. Only [`fit`] knows which loader's search does it.
 
 mod changes;
+mod image;
 mod llama_cpp;
 mod result;
 mod room;
@@ -29,7 +30,7 @@ pub const PLACEMENT: [&str; 12] = [
     "pre_layer",
 ];
 /// The others that a search sets when they are left open.
-pub const SOLVABLE: [&str; 3] = ["context", "slots", "micro_batch"];
+pub const SOLVABLE: [&str; 6] = ["context", "slots", "micro_batch", "backend", "params_backend", "max_vram"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -50,7 +51,11 @@ pub struct Options {
 
 /// Every setting that `scenario` sets is a pin. `None` once cancelled.
 pub fn fit(scenario: &Scenario, options: Options, cancel: &Cancel) -> Option<Result<Fit, Refusal>> {
-    let search = if scenario.settings.loader().is_webui() { webui::fit } else { llama_cpp::fit };
+    let search = match scenario.settings.loader() {
+        loader if loader.is_webui() => webui::fit,
+        loader if loader.is_for_images() => image::fit,
+        _ => llama_cpp::fit,
+    };
     let fit = search(scenario, options, cancel);
     (!cancel.is_requested()).then_some(fit)
 }

@@ -108,7 +108,10 @@ impl Plan {
 
     /// Such as "32k context, every layer on the GPU".
     pub fn summary(&self) -> String {
-        format!("{} context, {}", format_tokens(self.estimate.context), self.placement)
+        match &self.estimate.timeline {
+            Some(timeline) => format!("{}, {}", timeline.picture, self.placement),
+            None => format!("{} context, {}", format_tokens(self.estimate.context), self.placement),
+        }
     }
 
     /// What differs from `other`, or from having no plan at all, beyond what `label` says.

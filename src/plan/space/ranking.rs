@@ -5,13 +5,14 @@ use crate::estimate::speed::Speed;
 use crate::estimate::{DeviceKind, DeviceUse, Estimate, HOST, Outcome};
 use crate::hardware::catalogue::Device;
 use crate::hardware::{Machine, Ram};
-use crate::loader::{Needs, Settings};
+use crate::loader::{Module, Needs, Settings};
 use crate::plan::{Cancel, Scenario};
 use crate::units::{GIB, sum};
 
 pub const MOST_CARDS: u64 = 8;
 /// Besides those that share the work out over several GPUs.
-const NAMING_DEVICES: [&str; 6] = ["gpu_split", "gpu_memory", "devices", "rpc", "projector_device", "draft_devices"];
+const NAMING_DEVICES: [&str; 7] =
+    ["backend", "gpu_split", "gpu_memory", "devices", "rpc", "projector_device", "draft_devices"];
 
 /// A scenario that lacks its GPUs.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +40,9 @@ impl Quest {
             if setting.needs == Some(Needs::SeveralGpus) || NAMING_DEVICES.contains(&setting.id.as_str()) {
                 settings.set(&setting.id, None);
             }
+        }
+        for module in Module::ALL.into_iter().filter(|&it| scenario.settings.assigned("backend", it) == Some("cpu")) {
+            settings.assign("backend", module, Some("cpu"));
         }
         if settings.loader().setting("autosplit").is_some() {
             settings.set_typed("autosplit", "on").ok();
@@ -78,7 +82,7 @@ impl Quest {
     }
 
     fn fewest_cards(&self, device: &Device, memory: u64) -> Candidate {
-        let most = if comes_alone(device) { 1 } else { MOST_CARDS };
+        let most = if comes_alone(device) || self.0.settings.loader().is_for_images() { 1 } else { MOST_CARDS };
         let mut cards = 1;
         loop {
             let (candidate, estimate) = self.attempt(device, memory, cards);

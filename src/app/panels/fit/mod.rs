@@ -103,7 +103,7 @@ fn options_ui(ui: &mut Ui, fitting: &mut Fitting, settings: &Settings) -> bool {
     let (before, mut has_unpinned, mut error) = (fitting.options, false, None);
     ui.separator();
     ui.horizontal_wrapped(|ui| {
-        for (goal, name, help) in GOALS {
+        for (goal, name, help) in GOALS.into_iter().filter(|_| !settings.loader().is_for_images()) {
             if ui.add(Button::selectable(fitting.options.goal == goal, name)).on_hover_text(help).clicked() {
                 fitting.options.goal = goal;
             }

@@ -1,0 +1,144 @@
+//! Where each part computes, and where its weights rest.
+
+use super::auto_fit;
+use super::pipeline::Piece;
+use crate::estimate::{HOST, Refusal};
+use crate::hardware::Machine;
+use crate::loader::{Module, SettingValue, Settings, assignments};
+use crate::model::diffusion::Slot;
+use crate::units::GIB;
+
+/// The older switches that move a module to the CPU.
+const ON_CPU: [(Module, &str); 3] =
+    [(Module::Text, "clip_on_cpu"), (Module::Vae, "vae_on_cpu"), (Module::ControlNet, "control_net_cpu")];
+
+#[derive(Clone)]
+pub struct Place {
+    /// Never empty. With several, the layers are split among them.
+    pub devices: Vec<usize>,
+    pub rest: Rest,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rest {
+    InPlace,
+    /// They are copied from there for each pass.
+    On(usize),
+    /// They are read for a stage, and dropped after it.
+    Disk,
+}
+
+pub struct Placement<'a> {
+    pub machine: &'a Machine,
+    /// In the order of [`Module::ALL`].
+    places: Vec<Place>,
+    /// What `--max-vram` allows on each device.
+    pub budgets: Vec<Option<u64>>,
+}
+
+impl<'a> Placement<'a> {
+    pub fn new(settings: &Settings, machine: &'a Machine, pieces: &[Piece]) -> Result<Self, Refusal> {
+        let mut placement = Self { machine, places: Vec::new(), budgets: budgets(settings, machine)? };
+        for id in ["backend", "params_backend"] {
+            let mut keys = assignments(settings.text(id).unwrap_or_default()).filter_map(|(key, _)| key);
+            if let Some(key) = keys.find(|key| Module::named(key).is_none()) {
+                let reason = format!("There is no part \"{key}\"; name diffusion, te, vae, controlnet or upscaler.");
+                return Err(Refusal::new(reason).unset(id));
+            }
+        }
+        for module in Module::ALL {
+            let is_on_cpu = ON_CPU.iter().any(|&(moved, id)| moved == module && settings.is_on(id));
+            let named = settings.assigned("backend", module).or(is_on_cpu.then_some("cpu"));
+            let names = named.or(settings.assigned_to_all("backend")).unwrap_or_default().split('&');
+            let mut devices =
+                names.map(|name| device_named(name, machine, "backend")).collect::<Result<Vec<_>, _>>()?;
+            devices.dedup();
+            let resting = settings.assigned("params_backend", module).or(settings.assigned_to_all("params_backend"));
+            let rest = match resting.or(settings.is_on("offload_to_cpu").then_some("cpu")) {
+                None => Rest::InPlace,
+                Some(name) if name.eq_ignore_ascii_case("disk") => Rest::Disk,
+                Some(name) => Rest::On(device_named(name, machine, "params_backend")?),
+            };
+            placement.places.push(Place { devices, rest });
+        }
+        if settings.is_on("auto_fit") && !machine.gpus.is_empty() {
+            let first = device_named("", machine, "backend")?;
+            placement.places.fill(Place { devices: vec![first], rest: Rest::InPlace });
+            for (module, place) in auto_fit::places(pieces, &placement) {
+                placement.places[module as usize] = place;
+            }
+        }
+        Ok(placement)
+    }
+
+    pub fn of(&self, slot: Slot) -> &Place {
+        &self.places[Module::of(slot) as usize]
+    }
+
+    pub fn free_on(&self, device: usize) -> u64 {
+        free_on(self.machine, device)
+    }
+}
+
+impl Place {
+    pub fn resting_device(&self) -> usize {
+        if let Rest::On(device) = self.rest { device } else { self.devices[0] }
+    }
+}
+
+/// `gpu1` stands for the second GPU here, but the runtime wants its back end's name for it.
+pub fn with_runtime_names(mut settings: Settings, machine: &Machine) -> Settings {
+    let names = machine.runtime_names();
+    for id in ["backend", "params_backend", "max_vram"] {
+        let Some(mut text) = settings.text(id).map(str::to_lowercase).filter(|it| it.contains("gpu")) else { continue };
+        for (index, name) in names.iter().enumerate().rev() {
+            text = text.replace(&format!("gpu{index}"), &name.to_lowercase());
+        }
+        settings.set(id, Some(SettingValue::Text(text)));
+    }
+    settings
+}
+
+fn free_on(machine: &Machine, device: usize) -> u64 {
+    let ram = || machine.ram.bytes.saturating_sub(machine.ram.in_use);
+    device.checked_sub(1).map_or_else(ram, |gpu| machine.free_memory_of(&machine.gpus[gpu]))
+}
+
+/// A back end's name alone means its first device.
+fn device_named(name: &str, machine: &Machine, setting: &'static str) -> Result<usize, Refusal> {
+    let (name, known) = (name.trim().to_lowercase().replace("metal", "mtl"), machine.runtime_names());
+    let is_named = |(index, known): (usize, &String)| {
+        let known = known.to_lowercase();
+        name == known || name == known.trim_end_matches(char::is_numeric) || name == format!("gpu{index}")
+    };
+    let gpu = match name.as_str() {
+        "cpu" => return Ok(HOST),
+        "" | "auto" | "default" | "gpu" if known.is_empty() => return Ok(HOST),
+        "" | "auto" | "default" | "gpu" => Some(machine.gpus.iter().position(|gpu| !gpu.remote).unwrap_or(0)),
+        _ => known.iter().enumerate().position(is_named),
+    };
+    gpu.map(|index| index + 1).ok_or_else(|| {
+        let offered = known.into_iter().chain(["CPU".to_owned()]).collect::<Vec<_>>().join(", ");
+        Refusal::new(format!("There is no device \"{name}\"; this machine has {offered}.")).unset(setting)
+    })
+}
+
+/// A negative number is what to leave free.
+fn budgets(settings: &Settings, machine: &Machine) -> Result<Vec<Option<u64>>, Refusal> {
+    let (mut usual, mut own) = (0.0, vec![None; machine.gpus.len() + 1]);
+    for (key, value) in assignments(settings.text("max_vram").unwrap_or_default()) {
+        let refusal =
+            || Refusal::new(format!("\"{value}\" is not a number of GiB, such as 6 or -1.")).unset("max_vram");
+        let gib: f64 = value.parse().ok().filter(|gib: &f64| gib.abs() < 1e6).ok_or_else(refusal)?;
+        match key {
+            Some(name) => own[device_named(name, machine, "max_vram")?] = Some(gib),
+            None => usual = gib,
+        }
+    }
+    let budget = |(device, own): (usize, Option<f64>)| {
+        let bytes = own.unwrap_or(usual) * GIB as f64;
+        let bytes = if bytes < 0.0 { free_on(machine, device) as f64 + bytes } else { bytes };
+        (device != HOST && bytes > 0.0).then_some(bytes as u64)
+    };
+    Ok(own.into_iter().enumerate().map(budget).collect())
+}
