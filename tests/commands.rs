@@ -200,8 +200,8 @@ fn random_value(rng: &mut Rng, setting: &Setting) -> String {
         Kind::Switch { off_flags, .. } => if off_flags.is_empty() || rng.bool() { "on" } else { "off" }.to_owned(),
         Kind::Number { is_whole, .. } => (f64::from(rng.u16(..)) / if *is_whole { 1.0 } else { 100.0 }).to_string(),
         Kind::Sizes { .. } => rng.u8(1..).to_string(),
-        Kind::Prose | Kind::Shorthand { .. } | Kind::Caption => format!("x{}", hostile(rng)),
         Kind::Text { example } | Kind::List { example } => format!("{example}{}x", hostile(rng)),
+        _ => format!("x{}", hostile(rng)),
     }
 }
 

@@ -3,6 +3,7 @@
 
 pub mod checkpoints;
 pub mod gguf_writer;
+pub mod images;
 pub mod quants;
 pub mod server;
 
@@ -16,7 +17,7 @@ use willfit::model::Model;
 use willfit::units::{GIB, MIB};
 
 pub fn header(name: &str) -> Header {
-    let folders = ["tests/models", "resources/examples"];
+    let folders = ["tests/models", "tests/images/parts", "resources/examples"];
     let read = |folder| {
         std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(format!("{name}.ron"))).ok()
     };

@@ -6,6 +6,7 @@ mod companions;
 mod driver;
 mod fit;
 mod hardware;
+mod images;
 mod installed;
 mod loaders;
 mod quants;

@@ -12,6 +12,8 @@ use crate::units::{GIB, format_size};
 
 /// A capacity further above every curve than this is left off the chart, which it would only flatten.
 const FURTHEST_CAPACITY: f64 = 3.0;
+/// Likewise, a curve leaves the chart where it is this far above every capacity.
+const FURTHEST_CURVE: f64 = 2.0;
 const LABEL_HEIGHT: f32 = 11.0;
 
 pub struct Curves<'a> {
@@ -37,7 +39,9 @@ impl Curves<'_> {
     /// In GiB.
     fn top(&self) -> f64 {
         let devices = self.sweep.points.iter().flat_map(|point| &point.devices).chain(&self.estimate.devices);
-        let highest = devices.map(used).fold(0.01, f64::max);
+        let marks = self.estimate.devices.iter().filter(|it| it.is_used()).map(|it| used(it).max(gib(it.capacity)));
+        let ceiling = FURTHEST_CURVE * marks.fold(0.01, f64::max);
+        let highest = devices.map(used).fold(0.01, f64::max).min(ceiling);
         let reach = |index| if index == HOST { 1.3 } else { FURTHEST_CAPACITY } * highest;
         let capacities = self.estimate.devices.iter().map(|device| gib(device.capacity)).enumerate();
         1.1 * capacities.filter(|&(index, it)| it <= reach(index)).map(|(_, it)| it).fold(highest, f64::max)

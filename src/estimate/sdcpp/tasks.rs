@@ -47,7 +47,7 @@ pub fn all(job: &Job, pieces: &[Piece]) -> Vec<Task> {
         match &piece.part.shape {
             Shape::Denoiser(model) => {
                 let (buffer, carried) = denoising(job, model, has(Slot::ControlNet));
-                add(Stage::Denoise, &|_| true, buffer, carried);
+                add(Stage::Denoise, &|duty| duty != Duty::Never, buffer, carried);
             }
             Shape::ControlNet(net) => {
                 let build = |pass: &_| unet::control(pass, net, job.latent(), job.text_tokens());
@@ -69,11 +69,12 @@ pub fn all(job: &Job, pieces: &[Piece]) -> Vec<Task> {
                     scaled_convolution: is_sdxl && is_scaled && piece.part.slot == Slot::Vae,
                     ..direct("vae_conv_direct")
                 };
-                if job.encodes_picture() {
-                    add(Stage::Encode, &|duty| duty == Duty::Encoding, picture_encoding(job, model, kernels), 0);
+                let is_used = |to_encode: bool| move |duty| matches!(duty, Duty::Coding { encodes, is_motion } if encodes == to_encode && (!is_motion || job.picture.frames > 1));
+                // The runtime encodes a ControlNet's picture too.
+                if job.encodes_picture() || has(Slot::ControlNet) {
+                    add(Stage::Encode, &is_used(true), picture_encoding(job, model, kernels), 0);
                 }
-                let is_used = |duty| duty != Duty::Encoding && (duty != Duty::Motion || job.picture.frames > 1);
-                add(Stage::Decode, &is_used, decoding(job, piece.part.slot, model, kernels), 0);
+                add(Stage::Decode, &is_used(false), decoding(job, piece.part.slot, model, kernels), 0);
             }
             Shape::Upscaler(model) => {
                 let side = job.settings.count("upscale_tile_size").unwrap_or(1);

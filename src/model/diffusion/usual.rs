@@ -48,9 +48,11 @@ impl Denoiser {
             _ if is_causal => [384, 73_300, 53_600],
             _ => [512, 49_580, 34_300],
         };
-        let weight = |duty, thousands| Weight::assumed(duty, 1000, thousands, Rule::Fixed);
+        let weight = |encodes, thousands| {
+            Weight::assumed(Duty::Coding { encodes, is_motion: false }, 1000, thousands, Rule::Fixed)
+        };
         let vae = Vae { is_causal, latent_channels: self.latent_channels(), width, projects_linearly: false };
-        part(Slot::Vae, Shape::Vae(vae), vec![weight(Duty::Always, decoder), weight(Duty::Encoding, encoder)])
+        part(Slot::Vae, Shape::Vae(vae), vec![weight(false, decoder), weight(true, encoder)])
     }
 }
 

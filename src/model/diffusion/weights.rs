@@ -26,7 +26,7 @@ const TABLES: [&str; 6] =
     ["token_embedding.", "shared.", "token_embd.", "embed_tokens.", "relative_attention_bias.", "attn_rel_b."];
 /// Rows can be looked up only in these.
 const TABLE_TYPES: [&str; 6] = ["F16", "Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0"];
-const NEVER_LOADED: [&str; 12] = [
+const NEVER_LOADED: [&str; 10] = [
     "position_ids",
     "logit_scale",
     "lm_head.",
@@ -35,8 +35,6 @@ const NEVER_LOADED: [&str; 12] = [
     "visual",
     "vision_tower.",
     "multi_modal_projector.",
-    "decoder.block.",
-    "dec.",
     "scaled_fp8",
     "loss.",
 ];
@@ -75,10 +73,13 @@ pub enum Duty {
     Layer(u16),
     /// After the last block or layer.
     Ending,
-    /// For turning a picture into a latent.
-    Encoding,
-    /// For frames after the first.
-    Motion,
+    /// `is_motion` is for frames after the first.
+    Coding {
+        encodes: bool,
+        is_motion: bool,
+    },
+    /// It is declared, but nothing reads its result.
+    Never,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,12 +118,20 @@ pub(super) fn of(group: &Group, slot: Slot, shape: &Shape) -> Vec<Weight> {
     let is_dropped = |name: &str| {
         NEVER_LOADED.iter().any(|piece| name.contains(piece))
             || name == "output.weight"
+            || (slot == Slot::T5 && (name.contains("decoder.") || name.starts_with("dec.")))
             || (slot == Slot::ClipL && name.contains("text_projection"))
+    };
+    let last_block = match shape {
+        Shape::Denoiser(it) if it.family == ImageFamily::QwenImage => it.transformer().map(|model| model.blocks),
+        _ => None,
     };
     let weight = |&(id, name, tensor): &(TensorId, &str, &Tensor)| {
         let (kind, rule) = loaded_as(name, tensor, slot, shape);
         let (elements, row, stored_bytes) = (tensor.elements(), tensor.dim(0), tensor.bytes);
-        Weight { tensor: Some(id), duty: duty(name, slot), stored_bytes, elements, row, kind, rule }
+        let is_in_last = number_after(name, "transformer_blocks").map(|block| block + 1) == last_block;
+        let is_text_result = name.contains(".txt_mlp.") || name.contains(".to_add_out.");
+        let duty = if last_block.is_some() && is_in_last && is_text_result { Duty::Never } else { duty(name, slot) };
+        Weight { tensor: Some(id), duty, stored_bytes, elements, row, kind, rule }
     };
     group.members.iter().filter(|(_, name, _)| slot == Slot::Lora || !is_dropped(name)).map(weight).collect()
 }
@@ -154,8 +163,10 @@ fn loaded_as(name: &str, tensor: &Tensor, slot: Slot, shape: &Shape) -> (TensorT
 fn duty(name: &str, slot: Slot) -> Duty {
     let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
     match slot {
-        Slot::Vae | Slot::TinyVae if starts(&["encoder.", "quant_conv.", "conv1."]) => Duty::Encoding,
-        Slot::Vae if name.contains(".time_conv.") => Duty::Motion,
+        Slot::Vae | Slot::TinyVae => Duty::Coding {
+            encodes: starts(&["encoder.", "quant_conv.", "conv1."]),
+            is_motion: name.contains(".time_conv."),
+        },
         Slot::Diffusion if starts(&["final_layer.", "head.", "norm_out.", "proj_out.", "out."]) => Duty::Ending,
         Slot::Diffusion => {
             let listed = || LISTS.iter().zip(0..).find_map(|(list, order)| Some([order, number_after(name, list)?, 0]));

@@ -125,7 +125,7 @@ fn remedies(scenario: &Scenario, options: Options) -> Vec<Remedy> {
 }
 
 impl Search<'_> {
-    /// Takes the first `most` remedies in turn until it fits, and then gives back those that are not needed.
+    /// Takes the first `most` remedies in turn until it fits, and then gives back those that cost and are not needed.
     fn solve(&self, pins: &Settings, most: usize) -> Option<Found> {
         let mut nearest: Option<Found> = None;
         for taken in (0..=most).map(|count| (0..count).collect::<Vec<_>>()) {
@@ -143,7 +143,8 @@ impl Search<'_> {
     }
 
     fn pruned(&self, pins: &Settings, found: Found) -> Found {
-        found.1.clone().into_iter().rev().fold(found, |best, dropped| {
+        let costly = found.1.clone().into_iter().filter(|&index| self.remedies[index].setting != "diffusion_fa");
+        costly.rev().fold(found, |best, dropped| {
             let fewer = best.1.iter().copied().filter(|&index| index != dropped).collect();
             self.attempt(pins, fewer).filter(|(trial, _)| trial.fits()).unwrap_or(best)
         })
