@@ -3,6 +3,7 @@
 mod support;
 
 use fastrand::Rng;
+use support::{model_names, shortened};
 use willfit::estimate::{Workload, estimate};
 use willfit::format::{Header, Value};
 use willfit::model::Model;
@@ -28,26 +29,6 @@ const FLAGS: [&str; 16] = [
     "--spec-type draft-mtp --spec-draft-n-max 1024",
 ];
 
-fn model_names() -> Vec<String> {
-    let files =
-        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/models")).expect("the outlines are there");
-    let mut names: Vec<String> =
-        files.flatten().filter_map(|file| Some(file.path().file_stem()?.to_str()?.to_owned())).collect();
-    names.sort();
-    names
-}
-
-/// The first few layers are enough, and keep the test quick.
-fn shortened(name: &str) -> Header {
-    const LAYERS: usize = 5;
-    let mut header = support::header(name);
-    let layer_of = |name: &str| name.split('.').find_map(|part| part.parse::<usize>().ok());
-    header.tensors.retain(|tensor| layer_of(&tensor.name).is_none_or(|layer| layer < LAYERS));
-    let key = format!("{}.block_count", header.metadata["general.architecture"]);
-    header.metadata.entry(key).and_modify(|count| *count = Value::Integer(LAYERS as i128));
-    header
-}
-
 fn damage(header: &mut Header, rng: &mut Rng) {
     let extreme = EXTREMES[rng.usize(..EXTREMES.len())];
     let (key, tensor) = (rng.usize(1..header.metadata.len()), rng.usize(..header.tensors.len()));
@@ -69,7 +50,7 @@ fn damaged_headers_and_extreme_settings_give_an_answer_or_a_message() {
     let rounds = std::env::var("WILLFIT_TEST_ROUNDS").ok().and_then(|rounds| rounds.parse().ok()).unwrap_or(40);
     let (mut rng, mut answers) = (Rng::with_seed(1), 0);
     for name in model_names() {
-        let intact = shortened(&name);
+        let intact = shortened(&name, 5);
         for _ in 0..rounds {
             let mut header = intact.clone();
             (0..rng.u8(..5)).for_each(|_| damage(&mut header, &mut rng));
@@ -107,7 +88,7 @@ fn weights_add_up_the_same_wherever_they_are_placed() {
 fn more_context_never_shrinks_the_cache() {
     let mut rng = Rng::with_seed(3);
     for name in model_names() {
-        let workload = Workload::new(Model::new(name.clone(), shortened(&name), Vec::new()).expect("a valid model"));
+        let workload = Workload::new(Model::new(name.clone(), shortened(&name, 5), Vec::new()).expect("a valid model"));
         let (slots, short) = (rng.u8(1..9), rng.u64(1..100_000));
         let cache = |context: u64| {
             let settings = support::settings(&format!("-c {context} -np {slots}"));

@@ -4,13 +4,15 @@
 pub mod checkpoints;
 pub mod gguf_writer;
 pub mod images;
+pub mod probes;
 pub mod quants;
+pub mod seeds;
 pub mod server;
 
 use std::path::{Path, PathBuf};
 
 use willfit::estimate::{Estimate, Workload};
-use willfit::format::{Header, outline};
+use willfit::format::{Header, Value, outline};
 use willfit::hardware::{Gpu, Machine, Ram};
 use willfit::loader::{Loader, Settings, parse_flags};
 use willfit::model::Model;
@@ -65,4 +67,23 @@ pub fn buffers(estimate: &Estimate, device: usize) -> [u64; 3] {
 #[track_caller]
 pub fn assert_near(actual: [u64; 3], measured: [u64; 3]) {
     assert!(actual.iter().zip(measured).all(|(a, b)| a.abs_diff(b) <= MIB), "{actual:?} is not {measured:?}");
+}
+
+pub fn model_names() -> Vec<String> {
+    let files =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/models")).expect("the outlines are there");
+    let mut names: Vec<String> =
+        files.flatten().filter_map(|file| Some(file.path().file_stem()?.to_str()?.to_owned())).collect();
+    names.sort();
+    names
+}
+
+/// The first few layers are enough, and keep a test quick.
+pub fn shortened(name: &str, layers: usize) -> Header {
+    let mut header = header(name);
+    let layer_of = |name: &str| name.split('.').find_map(|part| part.parse::<usize>().ok());
+    header.tensors.retain(|tensor| layer_of(&tensor.name).is_none_or(|layer| layer < layers));
+    let key = format!("{}.block_count", header.metadata["general.architecture"]);
+    header.metadata.entry(key).and_modify(|count| *count = Value::Integer(layers as i128));
+    header
 }

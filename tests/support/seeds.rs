@@ -1,0 +1,89 @@
+//! Small valid inputs for each fuzz target to start from.
+
+use serde_json::{Map, Value, json};
+use willfit::format::{Header, Tensor, Value as Key};
+
+use super::checkpoints::{config, parsed, rows, table, tensors};
+use super::gguf_writer::Writer;
+
+const COMMANDS: [&str; 6] = [
+    "LLAMA_ARG_CTX_SIZE=32k ./llama-server -hf a/b:Q4_K_M \\\n -ngl 9 -fa --no-mmap -ot 'blk\\.(1|2)\\..*=CPU' -ts 1,2 | tee log",
+    "docker run -v /a:/m -e A=1 llama.cpp:server -m /m/a.gguf --override-kv gpt-oss.block_count=int:2 -ncmoe 3 -np 2 -ub 64",
+    "$env:A = 1; & \"C:\\llama-cli.exe\" --lora-scaled a.gguf 0.5 --rope-scale 4 --device CUDA1 --spec-type ngram-mod -ctk q8_0",
+    "python server.py --model a --loader Transformers --gpu-memory 3500MiB 2 --cpu-memory 9 --load-in-4bit --num-beams 2",
+    "python server.py --loader exllamav2 --gpu-split 1,2 --max_seq_len 4096 --cache_type q4 --cfg-cache",
+    "sd-cli -m a -W 832 -H 480 --backend 'diffusion=cuda0&cuda1,te=cpu' --max-vram cuda0=4 --vae-tiling --vae-tile-size 8x9 --hires --hires-scale 2 --lora-model-dir l -p '<lora:a:1>' -r b --auto-fit",
+];
+const LOGS: [&str; 2] = [
+    "llama_model_loader: loaded meta data with 30 key-value pairs and 9 tensors from a.gguf\n\
+     load_tensors: offloaded 7/9 layers to GPU\nload_tensors: CUDA0 model buffer size = 3800.00 MiB\n\
+     llama_context: constructing llama_context\nllama_context: n_ctx = 4096\nllama_context: n_seq_max = 2\n\
+     llama_kv_cache: CUDA0 KV buffer size = 100.00 MiB\nsched_reserve: CUDA_Host compute buffer size = 12.00 MiB\n\
+     common_memory_breakdown_print: | - CUDA0 (Card) | 8000 = 7000 + (9900 = 4000 + 5000 + 900) + -8900 |\n",
+    "| model | size | params | backend | ngl | fa | test | t/s |\n| --- | ---: |\n\
+     | a | 11.27 GiB | 20.91 B | CUDA | 99 | 1 | tg128 @ d512 | 150.00 ± 0.31 |\n\
+     | a | 11.27 GiB | 20.91 B | CUDA | 99 | 1 | pp512 | 4000.00 ± 0.31 |\n",
+];
+const TYPED: [&str; 9] = [
+    "24.5 GB",
+    "32,768",
+    "rpc:RTX 4060 Ti:16GiB",
+    "DDR5-5600 2-channel:64g",
+    "https://huggingface.co/a/b/resolve/main/c/d-00001-of-00002.gguf?download=true",
+    "modelscope:a/b:Q4_K_M",
+    "ollama:a/b:7b",
+    "a-Q4_K_M.gguf\nQ8_0/a-Q8_0-00001-of-00002.gguf\nQ8_0/a-Q8_0-00002-of-00002.gguf\nmmproj-F16.gguf",
+    "temperature: 0.7\nnum_beams: 2\nsampler_priority: [a, b]\ngrammar_string: |\n  x\n",
+];
+const CARD: &str = "---\nbase_model: a/b\nmodel-index:\n- name: a\n  results:\n  - dataset: {name: MMLU}\n    metrics:\n    - {type: acc, value: 61.2}\n---\n";
+
+pub fn of(target: &str) -> Vec<Vec<u8>> {
+    let texts = |texts: &[&str]| texts.iter().map(|text| text.as_bytes().to_vec()).collect();
+    let images =
+        || table::<2>("images/measured/files.txt").into_iter().map(|[name, _]| thinned(super::images::header(&name)));
+    let packed = || rows::<4>("packed_models").into_iter();
+    match target {
+        "gguf" => {
+            let headers = super::model_names().into_iter().map(|name| super::shortened(&name, 4)).chain(images());
+            headers.map(|header| Writer::default().encode(&header).0).collect()
+        }
+        "safetensors" => {
+            images().map(|it| it.tensors).chain(packed().map(|row| tensors(&row[3], 2))).map(listed).collect()
+        }
+        "config" => {
+            let quantized = packed().map(|row| config("SmolLM2-135M", parsed(&row[2])));
+            let configs = rows::<7>("models").into_iter().map(|row| parsed(&row[6])).chain(quantized);
+            configs.map(|config| format!("{config}\0{CARD}").into_bytes()).collect()
+        }
+        "command" => texts(&COMMANDS),
+        "logs" => texts(&LOGS),
+        _ => [texts(&TYPED), vec![measurement()]].concat(),
+    }
+}
+
+/// Only the first blocks of each list.
+fn thinned(mut header: Header) -> Header {
+    header.tensors.retain(|it| {
+        it.name.split('.').filter_map(|word| word.parse::<u32>().ok()).next().is_none_or(|number| number < 2)
+    });
+    header.metadata.insert("general.name".into(), Key::Text("a".into()));
+    header
+}
+
+/// The type is an unknown one, so that a changed shape is not caught by its size.
+fn listed(tensors: Vec<Tensor>) -> Vec<u8> {
+    let entry = |Tensor { name, dims, bytes, .. }: Tensor| {
+        (name, json!({ "dtype": "X", "shape": dims.iter().rev().collect::<Vec<_>>(), "data_offsets": [0, bytes] }))
+    };
+    Value::Object(tensors.into_iter().map(entry).collect::<Map<_, _>>()).to_string().into_bytes()
+}
+
+fn measurement() -> Vec<u8> {
+    let format =
+        json!({ "group_size": { "4": 32, "3": 64 }, "bits": [4, 3], "bits_prop": [0.5, 0.5], "scale_bits": 4 });
+    let attention =
+        json!([{ "accuracy": 0.9, "q_proj": format, "k_proj": format, "v_proj": format, "o_proj": format }]);
+    let mlp = json!([{ "accuracy": 0.9, "gate_proj": format, "up_proj": format, "down_proj": format }]);
+    let blocks = json!({ "layers.0.self_attn": attention, "layers.0.mlp": mlp, "layers.1.parallel_decoder": { "attn": attention, "mlp": mlp } });
+    json!({ "measurement": blocks }).to_string().into_bytes()
+}
