@@ -48,6 +48,15 @@ pub fn abridged_list<T: AsRef<str>>(items: &[T], most: usize) -> String {
     }
 }
 
+pub fn is_same_name(one: &str, other: &str) -> bool {
+    squeezed(one) == squeezed(other)
+}
+
+/// A name without its spacing and letter case.
+pub fn squeezed(name: &str) -> String {
+    name.split_whitespace().collect::<String>().to_lowercase()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use willfit::hardware::catalogue::{self, DeviceKind};
 use willfit::hardware::detect::{Adapter, Findings, Memory, Vendor};
-use willfit::hardware::kept::{Entry, Machines, NamedMachine, OwnDevices};
+use willfit::hardware::kept::{Machines, NamedMachine, OwnDevices};
 use willfit::hardware::{Calibration, Catalogue, GpuMemory, HardwareError, Machine, Ram, parse_gpu};
+use willfit::store::Entry;
 use willfit::store::{Store, StoreError};
 use willfit::units::{GIB, MIB};
 
@@ -73,8 +74,9 @@ fn a_unique_part_is_a_name_and_an_ambiguous_one_lists_the_candidates() {
 fn released_files_open_and_survive_being_written_again() {
     let config = Config::holding(&format!("\u{feff}{}", DEVICES.replace('\n', "\r\n")), MACHINES);
     let store = config.store();
-    let machines: Machines = store.update(|_| ()).expect("it opens");
-    let devices: OwnDevices = store.update(|_| ()).expect("it opens");
+    let (machines, devices): (Machines, OwnDevices) =
+        (store.load().expect("it opens"), store.load().expect("it opens"));
+    store.update(|_: &mut Machines| ()).and_then(|_| store.update(|_: &mut OwnDevices| ())).expect("it is written");
     assert_eq!((store.load().ok(), store.load().ok()), (Some(machines.clone()), Some(devices.clone())));
     assert_eq!(devices.devices[0].pcie, Some((4, 16)));
     let tower = machines.find(" tow ").expect("a unique part");
@@ -139,10 +141,10 @@ fn a_mistake_is_reported_with_its_line_and_nothing_is_overwritten() {
         let texts = [DEVICES, MACHINES].map(|text| text.replace(right, wrong));
         let config = Config::holding(&texts[0], &texts[1]);
         let (file, text, error) = match DEVICES.contains(right) {
-            true => ("devices.ron", &texts[0], config.store().update(|_: &mut OwnDevices| ()).err()),
-            false => ("machines.ron", &texts[1], config.store().update(|_: &mut Machines| ()).err()),
+            true => ("devices.ron", &texts[0], config.store().load::<OwnDevices>().err()),
+            false => ("machines.ron", &texts[1], config.store().load::<Machines>().err()),
         };
-        assert!(matches!(error, Some(StoreError::Damaged { line: it, .. }) if it == line), "{wrong}: {error:?}");
+        assert!(matches!(error, Some(StoreError::Damaged(ref it)) if it.line == line), "{wrong}: {error:?}");
         assert_eq!(&fs::read_to_string(config.0.path().join(file)).expect("it is still there"), text);
     }
 }

@@ -65,6 +65,11 @@ fn output_of(program: &Path, args: &[String], cancel: &Cancel) -> Result<String,
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("LLAMA_ARG_")) {
         command.env_remove(name);
     }
+    #[cfg(windows)]
+    {
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+    }
     command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().map_err(|error| format!("{PROGRAM} did not start: {error}."))?;
     let readers = [drain(child.stdout.take()), drain(child.stderr.take())];

@@ -1,8 +1,11 @@
 //! The window. It holds no formula: every figure comes from [`crate::estimate`] or [`crate::plan`].
 
+mod acting;
+mod action;
 mod arrivals;
 mod charts;
 mod fit_params;
+mod history;
 mod installed;
 mod kit;
 mod launch;
@@ -10,26 +13,35 @@ mod marks;
 mod opener;
 mod panels;
 mod pasted;
+mod picture;
+mod preferences;
 mod quants;
 mod saving;
+mod shelf;
 mod start;
 mod state;
 mod theme;
 mod worker;
 
+use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 
 use egui::{CentralPanel, Frame, Margin, Panel, Ui};
 
-use arrivals::Arrivals;
+use action::Action;
+use arrivals::{Arrivals, Notice};
+use history::History;
 use installed::InstalledList;
 pub use launch::open_window;
 use opener::{Opener, Request};
-use panels::{CommandBar, HardwarePanel, OpenStatus, Tabs, TopBar};
+use panels::{CommandBar, HardwarePanel, HelpPage, KeptMenu, OpenStatus, Tabs, Tools, TopBar};
+use picture::Subject;
+use preferences::Remembering;
 use quants::Quants;
-use state::State;
+use state::{Inputs, State};
 
 use crate::hardware::Machine;
+use crate::loader::kept::Profiles;
 use crate::loader::preset;
 use crate::model::Model;
 use crate::open::Source;
@@ -53,6 +65,13 @@ pub struct App {
     installed: InstalledList,
     tabs: Tabs,
     command_bar: CommandBar,
+    profiles: KeptMenu<Profiles>,
+    help: Option<HelpPage>,
+    history: History<Inputs>,
+    remembering: Remembering,
+    /// About stored files. Unlike other notices, they outlast the opening of a model.
+    file_notices: Vec<Notice>,
+    told: HashSet<String>,
 }
 
 impl App {
@@ -70,6 +89,12 @@ impl App {
             installed: InstalledList::default(),
             tabs: Tabs::default(),
             command_bar: CommandBar::default(),
+            profiles: KeptMenu::default(),
+            help: None,
+            history: History::default(),
+            remembering: Remembering::default(),
+            file_notices: Vec::new(),
+            told: HashSet::new(),
         }
     }
 
@@ -96,6 +121,11 @@ impl App {
                 pasted.apply(&mut self.state, &mut self.arrivals);
             }
             let model = self.state.workload().map(|workload| Arc::clone(&workload.model));
+            let is_open =
+                |location: &String| model.as_ref().is_some_and(|it| it.location == *location && it.is_runnable());
+            for (_, recent) in opened.recent.into_iter().filter(|(location, _)| is_open(location)) {
+                self.top_bar.recent.change(|list| list.add(recent));
+            }
             let new_model = model.filter(|model| !Arc::downgrade(model).ptr_eq(&self.shown));
             if let Some((listing, model)) = opened.listing.zip(new_model) {
                 self.quants = Some(Quants::start(ctx, listing, model, opened.reading));
@@ -114,6 +144,10 @@ impl App {
                 }
             }
         }
+        if let Some(text) = self.tabs.camera.poll(ctx) {
+            self.command_bar.tell(text);
+        }
+        self.collect_file_problems();
         self.arrivals.poll(&self.state);
         self.quants.take_if(|quants| !self.state.workload().is_some_and(|workload| quants.holds(&workload.model)));
         if let Some(model) = self.quants.as_mut().and_then(Quants::poll) {
@@ -136,12 +170,22 @@ impl App {
         }
     }
 
+    fn top_ui(&mut self, ui: &mut Ui) -> Option<Request> {
+        let request = self.top_bar.ui(ui, &self.opener, &mut self.installed.is_shown);
+        let camera = self.shows_results().then_some(&mut self.tabs.camera);
+        let tools = Tools { can_undo: self.history.can_undo(), can_redo: self.history.can_redo(), camera };
+        if let Some(action) = tools.ui(ui).or_else(|| Action::pressed(ui.ctx())) {
+            self.act(ui.ctx(), action);
+        }
+        request
+    }
+
     fn inputs_ui(&mut self, ui: &mut Ui) -> Option<Request> {
         kit::scroll_area(ui, "inputs", |ui, _| {
             ui.spacing_mut().item_spacing.y = kit::GAP;
             self.hardware.ui(ui, &mut self.state.machine);
             ui.add_space(kit::GAP);
-            panels::settings_ui(ui, &mut self.state);
+            panels::settings_ui(ui, &mut self.state, &mut self.profiles);
             ui.add_space(kit::GAP);
             let request = panels::companions_ui(ui, &mut self.state);
             ui.add_space(kit::GAP / 2.0);
@@ -159,12 +203,14 @@ impl App {
             let top = ui.cursor().top();
             ui.spacing_mut().item_spacing.y = kit::GAP;
             let request = self.open_status.ui(ui, &self.opener);
+            panels::notices_ui(ui, &mut self.file_notices);
             accepted = panels::notices_ui(ui, &mut self.arrivals.notices);
             let Some(answer) = &mut self.state.answer else {
-                return panels::welcome_ui(ui, &mut self.installed.is_shown).or(request);
+                return panels::welcome_ui(ui, self.top_bar.recent.content.models(), &mut self.installed.is_shown)
+                    .or(request);
             };
             let settings = &mut self.state.settings;
-            panels::summary_ui(ui, answer, settings);
+            self.tabs.camera.frame(ui, Subject::Summary, |ui| panels::summary_ui(ui, answer, settings));
             let height_left = visible_height - (ui.cursor().top() - top);
             self.tabs.ui(ui, answer, self.quants.as_mut(), settings, &mut self.state.machine, height_left);
             request
@@ -174,17 +220,12 @@ impl App {
         }
         request
     }
-}
 
-impl eframe::App for App {
-    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+    pub fn draw(&mut self, ui: &mut Ui) {
         self.receive(ui.ctx());
         let palette = theme::palette(ui);
         let bar = Frame::NONE.fill(palette.panel).inner_margin(Margin::symmetric(16, 10));
-        let from_top = Panel::top("top")
-            .frame(bar)
-            .show(ui, |ui| self.top_bar.ui(ui, &self.opener, &mut self.installed.is_shown))
-            .inner;
+        let from_top = Panel::top("top").frame(bar).show(ui, |ui| ui.horizontal(|ui| self.top_ui(ui)).inner).inner;
 
         // Inputs come before everything that shows a result, so that results follow a slider in the same frame.
         let side = Panel::left("side").resizable(false).exact_size(SIDE_PANEL_WIDTH);
@@ -195,6 +236,8 @@ impl eframe::App for App {
         let from_bottom = Panel::bottom("command").frame(bar).show(ui, |ui| self.command_bar.ui(ui, answer)).inner;
         let centre = CentralPanel::default().frame(Frame::NONE.fill(palette.canvas));
         let from_centre = centre.show(ui, |ui| self.results_ui(ui)).inner;
+        panels::help_ui(ui, &mut self.help);
+        self.note_step(ui.ctx());
         if self.state.is_behind() {
             ui.ctx().request_repaint();
         }
@@ -203,5 +246,11 @@ impl eframe::App for App {
         {
             self.opener.handle(ui.ctx(), request);
         }
+    }
+}
+
+impl eframe::App for App {
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.draw(ui);
     }
 }

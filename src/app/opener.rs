@@ -11,7 +11,7 @@ use crate::format::HeaderError;
 use crate::loader::load_log::{LoadLog, LogError};
 use crate::loader::{ImportedCommand, import_command, preset};
 use crate::model::Model;
-use crate::open::{self, Listing, OpenError, Remote, Source};
+use crate::open::{self, Listing, OpenError, Recent, Remote, Source};
 use crate::plan::exl2::Measurement;
 use crate::source::{Hub, Progress, Reading, Token};
 
@@ -20,6 +20,8 @@ pub const QUICKEST_CANCEL: Duration = Duration::from_millis(400);
 
 pub enum Request {
     Open(Vec<Source>),
+    /// An address or a path, as it would be typed.
+    Typed(String),
     Accompany(Source),
     /// A pasted command.
     Import(String),
@@ -42,6 +44,8 @@ pub enum Purpose {
 pub struct Opened {
     pub purpose: Purpose,
     pub models: Vec<Model>,
+    /// How to open each again, by its location.
+    pub recent: Vec<(String, Recent)>,
     pub log: Option<LoadLog>,
     pub preset: Option<String>,
     pub measurement: Option<Measurement>,
@@ -101,6 +105,7 @@ impl Opener {
         self.error = None;
         match request {
             Request::Open(sources) => self.read(ctx, Task::Files(sources, Purpose::Open)),
+            Request::Typed(text) => self.handle(ctx, Request::open(Source::from_typed_on(&text, &self.shared.network))),
             Request::Accompany(source) => self.read(ctx, Task::Files(vec![source], Purpose::Accompany)),
             Request::Import(text) => match import_command(&text) {
                 Ok(command) => self.read(ctx, Task::Command(command)),
@@ -203,6 +208,16 @@ fn read_all(task: Task, reading: &Reading) -> Opened {
 }
 
 impl Opened {
+    pub(super) fn note_recent(&mut self, source: &Source, model: &Model, is_listed: bool) {
+        let name = match source {
+            Source::Remote(remote) if is_listed || model.checkpoint.is_some() => remote.to_string(),
+            Source::Path(path) if path.is_dir() => path.file_name().unwrap_or(path.as_os_str()).display().to_string(),
+            _ if model.checkpoint.is_some() => model.name().to_owned(),
+            _ => model.file_name().to_owned(),
+        };
+        self.recent.extend(Recent::new(&name, source).map(|recent| (model.location.clone(), recent)));
+    }
+
     fn read(&mut self, source: &Source, reading: &Reading) -> Result<(), Failure> {
         if let Source::Path(path) = source {
             let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -219,6 +234,7 @@ impl Opened {
             // Every shard opens the whole model.
             (Ok((model, _)), _) if self.models.iter().any(|earlier| earlier.location == model.location) => {}
             (Ok((model, listing)), _) => {
+                self.note_recent(source, &model, listing.is_some());
                 self.models.push(model);
                 self.listing = self.listing.take().or(listing);
             }

@@ -48,6 +48,7 @@ impl Opened {
     fn read_named(&mut self, source: &Source, reading: &Reading) -> Result<Model, String> {
         match open::open_listed(source, reading) {
             Ok((model, listing)) => {
+                self.note_recent(source, &model, listing.is_some());
                 self.listing = listing;
                 Ok(model)
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::marks::Marks;
 use super::panels::fit::Fitting;
 use super::worker::Derived;
-use crate::estimate::{Estimate, Picture, Refusal, Workload, default_loader, objection, picture_of};
+use crate::estimate::{Estimate, Refusal, Workload, default_loader, objection};
 use crate::hardware::Machine;
 use crate::loader::{CompanionRole, SettingValue, Settings};
 use crate::model::Model;
@@ -21,6 +21,22 @@ pub struct State {
     pub answer: Option<Answer>,
     /// The size that was last filled in for an image model.
     usual_picture: Option<[u64; 3]>,
+}
+
+/// What undo brings back.
+#[derive(Clone)]
+pub struct Inputs {
+    workload: Option<Workload>,
+    settings: Settings,
+    machine: Machine,
+    filled: Settings,
+}
+
+impl PartialEq for Inputs {
+    /// Which values are pinned makes no step by itself, as nothing on screen would change.
+    fn eq(&self, other: &Self) -> bool {
+        self.workload == other.workload && self.settings == other.settings && self.machine == other.machine
+    }
 }
 
 /// All that follows from the inputs, for one model.
@@ -58,9 +74,7 @@ impl State {
             self.settings = fitting.pins(&self.settings);
             self.choose_loader_for(model);
             if let Some(denoiser) = model.denoiser() {
-                let Picture { width, height, frames } = picture_of(&self.settings);
-                let is_earlier_default = self.usual_picture == Some([width, height, frames]);
-                if is_earlier_default || !self.settings.is_set("width") {
+                if self.has_usual_picture() || !self.settings.is_set("width") {
                     set_usual_picture(denoiser, &mut self.settings);
                     self.usual_picture = Some(denoiser.usual_size());
                 }
@@ -86,6 +100,49 @@ impl State {
         answer.recompute();
         self.answer = Some(answer);
         loses_prediction
+    }
+
+    pub fn inputs(&self) -> Inputs {
+        let filled = self.answer.as_ref().map(|answer| answer.fitting.filled.clone()).unwrap_or_default();
+        let (settings, machine) = (self.settings.clone(), self.machine.clone());
+        Inputs { workload: self.workload().cloned(), settings, machine, filled }
+    }
+
+    pub fn restore(&mut self, Inputs { workload, settings, machine, filled }: Inputs) {
+        match workload {
+            Some(workload) if self.workload() != Some(&workload) => drop(self.show(workload)),
+            Some(_) => {}
+            None => self.answer = None,
+        }
+        (self.settings, self.machine) = (settings, machine);
+        self.answer.iter_mut().for_each(|answer| answer.fitting.filled.clone_from(&filled));
+    }
+
+    /// The settings become those that the model would open with in a new window.
+    pub fn reset(&mut self) {
+        self.settings = Settings::default();
+        if let Some(answer) = self.answer.take() {
+            self.show(answer.scenario.workload);
+        }
+    }
+
+    pub fn pin_all(&mut self) {
+        self.answer.iter_mut().for_each(|answer| answer.fitting.filled = Settings::default());
+    }
+
+    /// Without what was filled in or solved for the open model.
+    pub fn own_settings(&self) -> Settings {
+        let mut own = self.answer.as_ref().map_or_else(|| self.settings.clone(), |it| it.fitting.pins(&self.settings));
+        if self.has_usual_picture() {
+            ["width", "height", "frames"].into_iter().for_each(|id| own.set(id, None));
+        }
+        own
+    }
+
+    fn has_usual_picture(&self) -> bool {
+        let side = |id| self.settings.kept_value(id).and_then(|value| value.to_string().parse().ok());
+        let [width, height, frames] = ["width", "height", "frames"].map(side);
+        self.usual_picture.is_some_and(|usual| usual.map(Some) == [width, height, frames.or(Some(1))])
     }
 
     /// The present loader stays if it can open the model.

@@ -55,6 +55,11 @@ pub enum Command {
     Models(super::models::Options),
     /// List this machine's devices, your own and the catalogue
     Devices(super::devices::Options),
+    /// Print the script that lets a shell complete willfit's options
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
 }
 
 #[derive(Debug, Args)]

@@ -16,7 +16,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command, Question};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use output::Output;
 use scenario::Setup;
 
@@ -61,6 +61,16 @@ fn answer(command: Command) -> Result<String, Failure> {
         Command::Loaders { json } => Ok(if json { format!("{:#}", loaders::json()) } else { loaders::text() }),
         Command::Devices(options) => devices::answer(&options),
         Command::Compare(question) => compare::answer(&question),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "willfit", &mut script);
+            Ok(String::from_utf8(script)?)
+        }
+        Command::Manual { folder } => {
+            let outcome = clap_mangen::generate_to(Arguments::command(), &folder);
+            outcome.map_err(|error| format!("{}: {error}; name a folder that exists", folder.display()))?;
+            Ok(format!("The manual pages are in {}.", folder.display()))
+        }
     }
 }
 

@@ -6,13 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::kept::checked;
 use super::{Backend, Gpu, GpuMemory, HardwareError, Performance, Ram};
-use crate::text::abridged_list;
+use crate::text::{abridged_list, is_same_name, squeezed};
 use crate::units::GIB;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Device {
-    #[serde(deserialize_with = "checked::name")]
+    #[serde(deserialize_with = "crate::store::read_name")]
     pub name: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub vendor: String,
@@ -144,12 +144,4 @@ impl Device {
             ..Gpu::of_size(bytes)
         }
     }
-}
-
-pub fn is_same_name(one: &str, other: &str) -> bool {
-    squeezed(one) == squeezed(other)
-}
-
-pub(super) fn squeezed(name: &str) -> String {
-    name.split_whitespace().collect::<String>().to_lowercase()
 }

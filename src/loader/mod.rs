@@ -4,6 +4,7 @@ mod assignment;
 mod companion;
 mod flags;
 mod import;
+pub mod kept;
 pub mod llama_bench;
 pub mod load_log;
 mod loaders;

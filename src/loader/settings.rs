@@ -33,6 +33,13 @@ impl Settings {
         }
     }
 
+    /// The reverse of [`kept`](Self::kept).
+    pub(super) fn from_kept(loader: &'static Loader, values: Vec<(String, SettingValue)>) -> Self {
+        let mut settings = Self { dormant: values, ..Self::of(loader) };
+        settings.set_loader(loader);
+        settings
+    }
+
     pub fn loader(&self) -> &'static Loader {
         self.loader
     }

@@ -70,6 +70,17 @@ impl Remote {
         }
     }
 
+    /// Text that is read as this again, without credentials or a query.
+    pub(super) fn address(&self) -> Option<String> {
+        match self {
+            Self::Url(_) | Self::Ollama { .. } => Some(self.to_string()),
+            Self::File { repository, path, .. } => repository.link(Some(("resolve", path))),
+            Self::Folder { repository, quant: Some(quant), .. } => Some(format!("{}:{quant}", repository.link(None)?)),
+            Self::Folder { repository, folder, .. } => repository.link(Some(("tree", folder))),
+            Self::Malformed(_) => None,
+        }
+    }
+
     /// The quant that was named after a repository.
     pub fn quant(&self) -> Option<&str> {
         if let Self::Folder { quant, .. } = self { quant.as_deref() } else { None }
@@ -81,6 +92,18 @@ impl Repository {
         let (owner, repo) = name.split_once('/')?;
         let revision = if hub == Hub::HuggingFace { "main" } else { "master" };
         (is_name(owner) && is_name(repo)).then(|| Self { hub, name: name.to_owned(), revision: revision.to_owned() })
+    }
+
+    /// On the hub's own host, which also stands for its mirror. `inside` is a view and a path.
+    fn link(&self, inside: Option<(&str, &str)>) -> Option<String> {
+        let (host, _) = HOSTS.into_iter().find(|(_, hub)| *hub == self.hub)?;
+        let models = if self.hub == Hub::HuggingFace { "" } else { "models/" };
+        let mut url = Url::parse(&format!("https://{host}/{models}{}", self.name)).ok()?;
+        if let Some((view, path)) = inside {
+            let parts = path.split('/').filter(|part| !part.is_empty());
+            url.path_segments_mut().ok()?.extend([view, &self.revision]).extend(parts);
+        }
+        Some(url.into())
     }
 
     /// `-hf` fetches from the main branch alone.

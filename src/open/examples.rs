@@ -25,10 +25,10 @@ macro_rules! example {
 }
 
 pub static EXAMPLES: [Example; 6] = [
-    example!("Llama-3.1-8B-Q4_K_M", "Llama 3.1 8B", "A small dense model"),
-    example!("gpt-oss-20b-MXFP4", "gpt-oss 20B", "Experts and windowed attention"),
-    example!("Gemma-3-27B-Q4_K_M", "Gemma 3 27B", "Dense, with windowed attention"),
-    example!("Qwen3-30B-A3B-Q4_K_M", "Qwen3 30B A3B", "Experts that can stay in RAM"),
+    example!("Llama-3.1-8B-Q4_K_M", "Llama 3.1 8B", "Small enough for most graphics cards"),
+    example!("gpt-oss-20b-MXFP4", "gpt-oss 20B", "Mid-sized, and quick for its size"),
+    example!("Gemma-3-27B-Q4_K_M", "Gemma 3 27B", "Suits a card with 24 GB"),
+    example!("Qwen3-30B-A3B-Q4_K_M", "Qwen3 30B A3B", "Stays quick when part is in RAM"),
     example!("Llama-3.3-70B-Q4_K_M", "Llama 3.3 70B", "Large enough for two cards"),
     example!("FLUX.1-dev-Q4_K", "FLUX.1 dev", "An image model"),
 ];

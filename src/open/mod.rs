@@ -12,6 +12,7 @@ mod file;
 mod folder;
 mod installed;
 mod listing;
+mod recent;
 mod remote;
 mod remote_listing;
 mod remote_ollama;
@@ -25,6 +26,7 @@ pub use examples::{EXAMPLES, Example};
 pub use fetch::{HeaderQueue, QuantHeader};
 pub use installed::{Installed, InstalledModel, typed_folder};
 pub use listing::{ListedFile, Listing, Quant};
+pub use recent::{Recent, RecentModels};
 
 use remote_listing::Holding;
 

@@ -1,18 +1,22 @@
 //! What users keep between runs: one RON file for each kind of thing, each with a format version.
 
 mod folders;
+mod named;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 pub use folders::Folders;
+pub use named::{Entry, Named, read_name, valid_name};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use crate::text::read_small_file;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_COPIES: u32 = 1000;
 
 /// The content of one file. Give it `deny_unknown_fields`, so that a mistyped name is reported and not dropped.
 pub trait Kept: Serialize + DeserializeOwned + Default {
@@ -33,10 +37,19 @@ pub enum StoreError {
     NoFolder,
     #[error("{path} is from a newer willfit (format {version}), and is left as it is; update willfit")]
     Newer { path: PathBuf, version: u32 },
-    #[error("{path}, line {line}: {problem}; correct the file or delete it")]
-    Damaged { path: PathBuf, line: usize, problem: String },
+    #[error("{0}. Correct the file, or your next change will start it afresh")]
+    Damaged(Damage),
     #[error("{path}: {error}; check the file, or name another folder in WILLFIT_CONFIG_DIR")]
     Unusable { path: PathBuf, error: io::Error },
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{path}, line {line}: {problem}; it is kept aside as {copy}")]
+pub struct Damage {
+    path: PathBuf,
+    pub line: usize,
+    problem: String,
+    copy: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,16 +86,19 @@ impl Store {
         }
     }
 
-    /// Applies `change` to what the file holds now, and returns the result. A file that does not load is left alone.
-    pub fn update<T: Kept>(&self, change: impl FnOnce(&mut T)) -> Result<T, StoreError> {
+    /// Applies `change` to what the file holds now. A damaged file starts afresh, and its damage is returned.
+    pub fn update<T: Kept>(&self, change: impl FnOnce(&mut T)) -> Result<Option<Damage>, StoreError> {
         let folder = self.folder.as_ref().ok_or(StoreError::NoFolder)?;
         let path = folder.join(T::FILE);
         let unusable = |error| StoreError::Unusable { path: path.clone(), error };
         let _lock = lock(folder).map_err(unusable)?;
-        let mut envelope = Envelope { version: T::VERSION, content: self.load()? };
-        change(&mut envelope.content);
-        write(&path, &envelope).map_err(unusable)?;
-        Ok(envelope.content)
+        let (mut content, damage) = match self.load() {
+            Err(StoreError::Damaged(damage)) => (T::default(), Some(damage)),
+            loaded => (loaded?, None),
+        };
+        change(&mut content);
+        write(&path, &Envelope { version: T::VERSION, content }).map_err(unusable)?;
+        Ok(damage)
     }
 }
 
@@ -100,7 +116,13 @@ fn dialect() -> ron::Options {
 }
 
 fn parse<T: Kept>(path: &Path, bytes: &[u8]) -> Result<T, StoreError> {
-    let damaged = |line, problem| StoreError::Damaged { path: path.to_owned(), line, problem };
+    let damaged = |line, problem| match keep_aside(path, T::FILE, bytes) {
+        Ok(copy) => StoreError::Damaged(Damage { path: path.to_owned(), line, problem, copy }),
+        Err(error) => {
+            let error = io::Error::other(format!("line {line}: {problem}, and no copy could be kept ({error})"));
+            StoreError::Unusable { path: path.to_owned(), error }
+        }
+    };
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if is_malformed {
         let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
@@ -125,9 +147,25 @@ fn write<T: Kept>(path: &Path, envelope: &Envelope<T>) -> io::Result<()> {
     dialect().from_str::<Envelope<T>>(&text).map_err(|error| io::Error::other(error.code.to_string()))?;
     // A file that links to the user's own copy stays a link.
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
+    draft_beside(&path, text.as_bytes())?.persist(&path)?;
     Ok(())
+}
+
+/// Returns the name of the copy. No earlier copy is replaced, and the same damage is kept once.
+fn keep_aside(path: &Path, file: &str, bytes: &[u8]) -> io::Result<String> {
+    for name in (1..=MAX_COPIES).map(|number| format!("{file}.damaged-{number}")) {
+        let copy = path.with_file_name(&name);
+        let is_new = !copy.exists() && draft_beside(path, bytes)?.persist_noclobber(&copy).is_ok();
+        if is_new || read_small_file(&copy, MAX_FILE_BYTES).is_ok_and(|kept| kept == bytes) {
+            return Ok(name);
+        }
+    }
+    Err(io::Error::other("there are too many earlier copies"))
+}
+
+fn draft_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    Ok(file)
 }

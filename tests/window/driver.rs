@@ -128,6 +128,16 @@ impl Window {
         self.settle();
     }
 
+    /// With Ctrl, or Command on a Mac.
+    pub fn shortcut(&mut self, key: Key) {
+        self.harness.key_press_modifiers(egui::Modifiers::COMMAND, key);
+        self.settle();
+    }
+
+    pub fn ctx(&self) -> egui::Context {
+        self.harness.ctx.clone()
+    }
+
     pub fn enter(&mut self, name: &str, text: &str) {
         self.enter_in(Role::TextInput, name, text);
     }
@@ -143,6 +153,11 @@ impl Window {
 
     pub fn shows(&self, text: &str) -> bool {
         self.harness.query_all_by_label_contains(text).next().is_some()
+    }
+
+    /// In a label or as a control's value.
+    pub fn holds(&self, text: &str) -> bool {
+        self.shows(text) || self.harness.query_all_by_value(text).next().is_some()
     }
 
     pub fn has_label(&self, text: &str) -> bool {
@@ -186,7 +201,7 @@ impl Window {
     }
 
     /// Popups and layouts take a few frames to find their size.
-    fn settle(&mut self) {
+    pub fn settle(&mut self) {
         self.harness.run_steps(3);
     }
 

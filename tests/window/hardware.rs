@@ -107,7 +107,7 @@ fn corrections_devices_and_machines_are_there_at_the_next_start() {
 }
 
 #[test]
-fn a_damaged_file_is_reported_and_left_as_it_is() {
+fn a_damaged_file_is_reported_and_kept_aside() {
     let config = folder();
     let (path, text) = (config.path().join("machines.ron"), "(version: 1,\ncontent: (machins: []))");
     std::fs::write(&path, text).expect("the folder is writable");
@@ -115,6 +115,6 @@ fn a_damaged_file_is_reported_and_left_as_it_is() {
     window.expect("machines.ron, line 2");
     window.click("Machines…");
     window.enter("Machine name", "Dream");
-    window.expect("Nothing was kept");
-    assert_eq!(std::fs::read_to_string(path).expect("it is still there"), text);
+    window.expect("has been started afresh");
+    assert_eq!(std::fs::read_to_string(path.with_extension("ron.damaged-1")).expect("there is a copy"), text);
 }

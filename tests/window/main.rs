@@ -1,5 +1,6 @@
 //! The real app, driven as a user would. Expected sizes are what llama.cpp v0.9.0 allocates on a 12 GiB CUDA card.
 
+mod actions;
 mod check;
 mod commands;
 mod companions;
@@ -8,6 +9,7 @@ mod fit;
 mod hardware;
 mod images;
 mod installed;
+mod keeping;
 mod loaders;
 mod quants;
 mod remote;

@@ -17,6 +17,10 @@ pub enum Icon {
     Cross,
     Reset,
     Theme,
+    Undo,
+    Redo,
+    Picture,
+    Question,
     Collapsed,
     Expanded,
 }
@@ -77,6 +81,23 @@ fn paint(painter: &Painter, icon: Icon, centre: Pos2, radius: f32, stroke: Strok
         Icon::Reset => {
             painter.line(arc(0.56, 0.84, radius), stroke);
             line(&[(-1.05, -1.1), (-1.05, -0.3), (-0.25, -0.3)]);
+        }
+        Icon::Undo | Icon::Redo => {
+            let side = if matches!(icon, Icon::Undo) { 1.0 } else { -1.0 };
+            let mirrored =
+                |points: &[(f32, f32)]| line(&points.iter().map(|&(x, y)| (side * x, y)).collect::<Vec<_>>());
+            let bend = (0..=8).map(|step| Vec2::angled(TAU * (step as f32 / 16.0 - 0.25)) * 0.8 + vec2(0.4, 0.3));
+            mirrored(&[(-1.1, -0.5)].into_iter().chain(bend.map(Into::into)).chain([(-0.4, 1.1)]).collect::<Vec<_>>());
+            mirrored(&[(-0.5, -1.15), (-1.15, -0.5), (-0.5, 0.15)]);
+        }
+        Icon::Picture => {
+            let frame = Rect::from_center_size(centre, radius * vec2(2.9, 2.4));
+            painter.rect_stroke(frame, 2, stroke, egui::StrokeKind::Middle);
+            line(&[(-1.4, 0.8), (-0.5, -0.2), (0.2, 0.55), (0.7, 0.1), (1.4, 0.8)]);
+        }
+        Icon::Question => {
+            painter.circle_stroke(centre, 1.5 * radius, stroke);
+            painter.text(centre, Align2::CENTER_CENTER, "?", theme::semibold(2.2 * radius), stroke.color);
         }
         Icon::Theme => {
             painter.circle_stroke(centre, 1.3 * radius, stroke);

@@ -2,6 +2,7 @@
 
 mod field;
 mod icons;
+mod named;
 mod paste_box;
 
 use egui::{
@@ -11,6 +12,7 @@ use egui::{
 
 pub use field::Field;
 pub use icons::{Icon, device_badge, icon, icon_button, paint_device_badge, paint_device_tag, short_device_name};
+pub use named::{NameBox, Picked, delete_button, form_menu, named_list};
 pub use paste_box::paste_box;
 
 use super::theme::{self, BODY_SIZE};
@@ -103,6 +105,16 @@ pub fn menu(button: &Response) -> Popup<'_> {
         egui::containers::menu::menu_style(style);
         style.spacing.button_padding = vec2(10.0, 4.0);
         style.spacing.item_spacing.y = 2.0;
+    })
+}
+
+/// Above the whole window, until Escape or a click beside it.
+pub fn dialog<R>(ui: &Ui, name: &str, width: f32, contents: impl FnOnce(&mut Ui) -> R) -> egui::ModalResponse<R> {
+    let frame = Frame::popup(ui.style()).inner_margin(PAGE_PADDING).corner_radius(10);
+    egui::Modal::new(egui::Id::unique(name)).frame(frame).show(ui.ctx(), |ui| {
+        ui.set_width(width);
+        ui.spacing_mut().item_spacing.y = GAP;
+        contents(ui)
     })
 }
 

@@ -3,9 +3,11 @@
 use egui::{Button, Label, Ui};
 
 use super::controls::Control;
+use super::kept_settings::KeptMenu;
 use crate::app::kit;
 use crate::app::saving::Saving;
 use crate::hardware::Machine;
+use crate::loader::kept::Presets;
 use crate::loader::{Loader, Needs, Setting, SettingValue, Settings, preset};
 
 const COLUMN_WIDTH: f32 = 270.0;
@@ -14,6 +16,7 @@ const COLUMN_WIDTH: f32 = 270.0;
 pub struct SamplersTab {
     shows_all: bool,
     saving: Saving,
+    pub presets: KeptMenu<Presets>,
 }
 
 impl SamplersTab {
@@ -45,6 +48,7 @@ impl SamplersTab {
 
     fn presets_ui(&mut self, ui: &mut Ui, settings: &mut Settings) {
         self.saving.poll();
+        self.presets.ui(ui, settings);
         if ui.button("Copy preset").clicked() {
             ui.ctx().copy_text(preset::to_yaml(settings));
             self.saving.outcome = Some("The preset is copied.".to_owned());

@@ -3,16 +3,28 @@
 use egui::{Button, CollapsingHeader, Label, Ui};
 
 use super::controls::Control;
-use crate::app::kit;
+use super::kept_settings::KeptMenu;
+use super::tools::action_button;
+use crate::app::action::Action;
+use crate::app::kit::{self, Icon};
 use crate::app::state::State;
 use crate::estimate::objection;
+use crate::loader::kept::Profiles;
 use crate::loader::{Group, Loader, Setting};
 
 const LOADER_HELP: &str =
     "The program or library that runs the model. Each has its own settings, and values are kept when you change it.";
 
-pub fn settings_ui(ui: &mut Ui, state: &mut State) {
-    kit::section(ui, "Settings", |ui| ui.label(kit::note(state.settings.loader().runtime())));
+pub fn settings_ui(ui: &mut Ui, state: &mut State, profiles: &mut KeptMenu<Profiles>) {
+    let buttons = |ui: &mut Ui| {
+        if action_button(ui, Icon::Reset, Action::Reset, true).is_some() {
+            state.reset();
+        }
+        if profiles.ui(ui, &mut state.settings) {
+            state.pin_all();
+        }
+    };
+    kit::section(ui, "Settings", buttons);
     if has_settings(state) {
         loader_ui(ui, state);
         group_ui(ui, state, Group::Everyday);
@@ -56,6 +68,8 @@ fn loader_ui(ui: &mut Ui, state: &mut State) {
         }
     };
     kit::row(ui, "Loader", LOADER_HELP, |ui| kit::drop_down(ui, &current.name, 176.0, options));
+    ui.add_space(-4.0);
+    ui.add(Label::new(kit::note(&format!("Figures are for {}.", current.runtime()))).wrap());
     if let Some(day) = &current.dropped {
         let text = kit::note(&format!("text-generation-webui dropped this loader on {day}."));
         ui.add(Label::new(text.color(crate::app::theme::palette(ui).caution)).wrap());

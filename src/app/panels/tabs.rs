@@ -11,6 +11,7 @@ use super::samplers::SamplersTab;
 use super::space::{CompareTab, MapTab, RankingTab};
 use super::speed::SpeedTab;
 use super::tensors::TensorsTab;
+use crate::app::picture::{Camera, Subject};
 use crate::app::quants::Quants;
 use crate::app::state::Answer;
 use crate::app::{kit, theme};
@@ -63,13 +64,16 @@ const TABS: &[(Tab, &str)] = &[
 #[derive(Default)]
 pub struct Tabs {
     chosen: Tab,
+    /// How many tabs to move along by, once it is known which are offered.
+    pub step: isize,
+    pub camera: Camera,
     quants: QuantsTab,
     memory: MemoryTab,
     map: MapTab,
     speed: SpeedTab,
     compare: CompareTab,
     ranking: RankingTab,
-    samplers: SamplersTab,
+    pub samplers: SamplersTab,
     exl2: Exl2Tab,
     model: ModelTab,
     tensors: TensorsTab,
@@ -82,6 +86,8 @@ impl Tabs {
         *self = Self {
             chosen: self.chosen,
             quants: std::mem::take(&mut self.quants),
+            camera: std::mem::take(&mut self.camera),
+            samplers: std::mem::take(&mut self.samplers),
             compare: std::mem::take(&mut self.compare),
             ranking: self.ranking.for_next_model(),
             check: self.check.for_next_model(),
@@ -127,11 +133,16 @@ impl Tabs {
             Tab::Check => answer.estimate.is_some() && loader == Loader::llama_cpp(),
             _ => answer.estimate.is_some(),
         };
-        let shown = [self.chosen, Tab::Memory].into_iter().find(|tab| is_offered(*tab)).unwrap_or(Tab::Model);
+        let mut shown = [self.chosen, Tab::Memory].into_iter().find(|tab| is_offered(*tab)).unwrap_or(Tab::Model);
         let offered: Vec<_> = TABS.iter().copied().filter(|(tab, _)| is_offered(*tab)).collect();
+        if self.step != 0 {
+            let place = offered.iter().position(|(tab, _)| *tab == shown).unwrap_or(0) as isize;
+            shown = offered[(place + std::mem::take(&mut self.step)).rem_euclid(offered.len() as isize) as usize].0;
+            self.chosen = shown;
+        }
         self.chosen = row_ui(ui, &offered, shown).unwrap_or(self.chosen);
         let height = (height - (ui.cursor().top() - top) - 2.0 * f32::from(kit::CARD_PADDING) - 1.0).max(LEAST_HEIGHT);
-        kit::card(ui, |ui| match shown {
+        let contents = |ui: &mut Ui| match shown {
             Tab::Quants => quants.into_iter().for_each(|quants| self.quants.ui(ui, quants, answer)),
             Tab::Memory => self.memory.ui(ui, answer, settings, height),
             Tab::Map => self.map.ui(ui, answer, settings, height),
@@ -148,7 +159,8 @@ impl Tabs {
             Tab::Tensors => self.tensors.ui(ui, answer, height),
             Tab::Assumptions => assumptions_ui(ui, answer),
             Tab::Check => self.check.ui(ui, answer, settings),
-        });
+        };
+        self.camera.frame(ui, Subject::Chart, |ui| kit::card(ui, contents));
     }
 }
 

@@ -1,50 +1,84 @@
 //! The ways to open a model.
 
-use egui::{Button, ColorImage, Key, KeyboardShortcut, Modifiers, TextEdit, TextureHandle, Theme, Ui};
+use egui::{Button, ColorImage, Id, Key, TextEdit, TextureHandle, Ui};
 
-use crate::app::kit::{self, Icon};
+use crate::app::action::Action;
+use crate::app::kit;
 use crate::app::opener::{Opener, Purpose, Request};
+use crate::app::shelf::Shelf;
 use crate::loader::is_command;
-use crate::open::{EXAMPLES, Source};
+use crate::open::{EXAMPLES, Recent, RecentModels, Source};
 use crate::source::Progress;
+use crate::text::printable;
 use crate::units::format_size;
 
-const OPEN_SHORTCUT: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::O);
 const SOURCE_HINT: &str = "URL, owner/repo, ollama:name, path or command";
-/// What the source box leaves for the controls after it.
-const TRAILING_WIDTH: f32 = 230.0;
+/// What the source box leaves for the controls after it, at rest and while it reads.
+const TRAILING_WIDTHS: [f32; 2] = [215.0, 315.0];
+/// In a narrower window, the source box needs the room more.
+const WIDTH_FOR_NAME: f32 = 1150.0;
 
 pub struct TopBar {
     logo: TextureHandle,
     typed: String,
+    pub recent: Shelf<RecentModels>,
 }
 
 impl TopBar {
     pub fn new(ctx: &egui::Context) -> Self {
         let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../../assets/icon-48.png")).unwrap_or_default();
-        Self { logo: ctx.load_texture("logo", ColorImage::from(icon), Default::default()), typed: String::new() }
+        let logo = ctx.load_texture("logo", ColorImage::from(icon), Default::default());
+        Self { logo, typed: String::new(), recent: Shelf::default() }
+    }
+
+    pub fn focus_source(ctx: &egui::Context) {
+        ctx.memory_mut(|memory| memory.request_focus(Id::unique("source")));
     }
 
     pub fn ui(&mut self, ui: &mut Ui, opener: &Opener, shows_installed: &mut bool) -> Option<Request> {
-        let bar = |ui: &mut Ui| {
-            ui.add(egui::Image::new((self.logo.id(), egui::Vec2::splat(kit::ROW_HEIGHT))).alt_text("willfit's logo"));
+        ui.add(egui::Image::new((self.logo.id(), egui::Vec2::splat(kit::ROW_HEIGHT))).alt_text("willfit's logo"));
+        if ui.available_width() > WIDTH_FOR_NAME {
             ui.label(kit::heading(ui, "willfit", 17.0));
             ui.add_space(2.0 * kit::GAP);
-            let shortcut = ui.ctx().format_shortcut(&OPEN_SHORTCUT);
-            let wants_picker = kit::primary_button(ui, "Open file…").on_hover_text(shortcut).clicked()
-                || ui.input_mut(|input| input.consume_shortcut(&OPEN_SHORTCUT));
-            *shows_installed ^= ui.add(Button::new("Installed").selected(*shows_installed)).clicked();
-            let example = examples_ui(ui);
-            let typed = self.source_ui(ui, opener.progress());
-            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), theme_toggle_ui);
-            wants_picker.then_some(Request::Pick(Purpose::Open)).or(example.map(Request::open)).or(typed)
+        }
+        let picker = kit::primary_button(ui, "Open file…").on_hover_text(Action::OpenFile.hint(ui.ctx()));
+        let recent = self.recent_ui(ui).map(|recent| Request::Typed(recent.source));
+        let installed = ui.add(Button::new("Installed").selected(*shows_installed));
+        *shows_installed ^= installed.on_hover_text(Action::ShowInstalled.hint(ui.ctx())).clicked();
+        let example = examples_ui(ui).map(Request::open);
+        let typed = self.source_ui(ui, opener.progress());
+        picker.clicked().then_some(Request::Pick(Purpose::Open)).or(recent).or(example).or(typed)
+    }
+
+    fn recent_ui(&mut self, ui: &mut Ui) -> Option<Recent> {
+        let button = ui.button("Recent");
+        if button.clicked() {
+            self.recent.reread();
+        }
+        let menu = |ui: &mut Ui| {
+            ui.set_width(380.0);
+            let models = self.recent.content.models();
+            if models.is_empty() {
+                ui.weak("The models that you open will be listed here.");
+                return None;
+            }
+            let mut chosen = None;
+            for recent in models {
+                let button = ui.add(Button::new(printable(&recent.name)).truncate());
+                chosen = button.on_hover_text(printable(&recent.source)).clicked().then(|| recent.clone()).or(chosen);
+            }
+            ui.separator();
+            if ui.button("Clear the list").clicked() {
+                self.recent.change(|recent| *recent = RecentModels::default());
+            }
+            chosen
         };
-        ui.horizontal(bar).inner
+        kit::menu(&button).show(menu)?.inner
     }
 
     fn source_ui(&mut self, ui: &mut Ui, progress: Option<&Progress>) -> Option<Request> {
-        let width = (ui.available_width() - TRAILING_WIDTH).min(560.0);
-        let id = ui.make_persistent_id("source");
+        let width = (ui.available_width() - TRAILING_WIDTHS[usize::from(progress.is_some())]).min(560.0);
+        let id = Id::unique("source");
         let pasted = ui.memory(|memory| memory.has_focus(id)).then(|| take_pasted_command(ui)).flatten();
         let edit = TextEdit::singleline(&mut self.typed).id(id).hint_text(SOURCE_HINT).desired_width(width);
         let entered =
@@ -62,7 +96,7 @@ impl TopBar {
         if names_command(&self.typed) {
             Request::Import(std::mem::take(&mut self.typed))
         } else {
-            Request::open(Source::from_typed(&self.typed))
+            Request::Typed(self.typed.clone())
         }
     }
 }
@@ -103,15 +137,4 @@ fn reading_ui(ui: &mut Ui, progress: &Progress) -> Option<Request> {
         ui.label(kit::note(&format_size(progress.bytes())));
     }
     is_cancelled.then_some(Request::Cancel)
-}
-
-fn theme_toggle_ui(ui: &mut Ui) {
-    let (name, other) = if ui.visuals().dark_mode {
-        ("Use the light theme", Theme::Light)
-    } else {
-        ("Use the dark theme", Theme::Dark)
-    };
-    if kit::icon_button(ui, Icon::Theme, name).clicked() {
-        ui.ctx().set_theme(other);
-    }
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::{Adapter, Memory, Vendor};
 use crate::hardware::Catalogue;
-use crate::hardware::catalogue::{Device, DeviceKind, is_same_name};
+use crate::hardware::catalogue::{Device, DeviceKind};
+use crate::text::is_same_name;
 use crate::units::GIB;
 
 /// Words that tell no two products apart.

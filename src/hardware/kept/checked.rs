@@ -4,10 +4,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::hardware::MAX_GPUS;
-use crate::text::{printable, unwrapped};
 use crate::units::{GIB, MAX_BYTES, MIB, UnitError, parse_size};
-
-const MAX_NAME_CHARS: usize = 80;
 
 /// Bytes, written exactly and as people do: `"24GiB"`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,14 +34,6 @@ impl From<Size> for String {
 }
 
 /// The name of a device or a machine, without what came along with it.
-pub fn valid_name(text: &str) -> Result<String, String> {
-    let name = unwrapped(text);
-    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || printable(name) != name {
-        return Err(format!("a name is one line of 1 to {MAX_NAME_CHARS} characters"));
-    }
-    Ok(name.to_owned())
-}
-
 /// A bandwidth, a number of TFLOPS or a calibration.
 pub fn valid_figure(figure: f64) -> Result<f64, String> {
     let is_valid = (0.001..=1e6).contains(&figure);
@@ -53,10 +42,6 @@ pub fn valid_figure(figure: f64) -> Result<f64, String> {
 
 pub fn valid_capacity(bytes: u64) -> Result<u64, String> {
     (bytes > 0).then_some(bytes).ok_or_else(|| "a device's memory must be more than 0".to_owned())
-}
-
-pub fn name<'de, D: Deserializer<'de>>(reader: D) -> Result<String, D::Error> {
-    valid_name(&String::deserialize(reader)?).map_err(D::Error::custom)
 }
 
 pub fn factor<'de, D: Deserializer<'de>>(reader: D) -> Result<f64, D::Error> {

@@ -3,17 +3,15 @@
 pub mod checked;
 mod correction;
 mod machine;
-mod named;
 
 pub use correction::Correction;
 pub use machine::StoredMachine;
-pub use named::{Entry, Named};
 use serde::{Deserialize, Serialize};
 
-use super::catalogue::{Device, DeviceKind, squeezed};
+use super::catalogue::{Device, DeviceKind};
 use super::{Backend, Catalogue, Gpu, HardwareError, Machine};
-use crate::store::Kept;
-use crate::text::{abridged_list, unwrapped};
+use crate::store::{Entry, Kept, Named, read_name, valid_name};
+use crate::text::{abridged_list, squeezed, unwrapped};
 use crate::units::{GIB, parse_size};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,7 +31,7 @@ pub struct Machines {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct NamedMachine {
-    #[serde(deserialize_with = "checked::name")]
+    #[serde(deserialize_with = "read_name")]
     pub name: String,
     pub machine: StoredMachine,
 }
@@ -110,7 +108,7 @@ impl Device {
         let figures = gpu.performance.clone();
         let has_vulkan_too = !matches!(gpu.backend, Backend::Metal | Backend::Vulkan);
         let device = Self {
-            name: checked::valid_name(name)?,
+            name: valid_name(name)?,
             vendor: figures.vendor,
             architecture: figures.architecture,
             kind,

@@ -9,7 +9,7 @@ pub use line::{MAX_LINE_BYTES, ShellError, ShellLine};
 /// PowerShell ends a single-quoted string at any of these.
 const APOSTROPHES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 #[value(rename_all = "lower")]
 pub enum Shell {
     Posix,

@@ -6,6 +6,7 @@ mod share;
 use egui::text::LayoutJob;
 use egui::{Label, TextStyle, Ui};
 
+use crate::app::action::Action;
 use crate::app::kit;
 use crate::app::opener::Request;
 use crate::app::saving::Saving;
@@ -20,7 +21,7 @@ const MOST_ROWS: usize = 3;
 
 #[derive(Default)]
 pub struct CommandBar {
-    shell: Shell,
+    pub shell: Shell,
     /// The line on show.
     line: String,
     is_copied: bool,
@@ -29,6 +30,21 @@ pub struct CommandBar {
 }
 
 impl CommandBar {
+    pub fn copy(&mut self, ctx: &egui::Context) {
+        if !self.line.is_empty() {
+            ctx.copy_text(self.line.clone());
+            self.is_copied = true;
+        }
+    }
+
+    pub fn tell(&mut self, text: String) {
+        self.share.outcome = Some(text);
+    }
+
+    pub fn ask_for_command(&mut self) {
+        self.paste.is_open = true;
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, answer: Option<&Answer>) -> Option<Request> {
         let current = answer.and_then(|answer| Some((&answer.scenario.workload, answer.current_estimate()?)));
         let line = current.map(|(workload, estimate)| command::line_in(self.shell, workload, &estimate.pinned));
@@ -40,17 +56,20 @@ impl CommandBar {
             line_ui(ui, &line);
         }
         let remark = match (answer, current) {
-            (None, _) => "Have a command already? See whether it fits.".to_owned(),
-            (_, None) => "There is no command, because the loader would not start with this.".to_owned(),
-            _ => self.share.outcome.clone().unwrap_or_default(),
+            (None, _) => "Have a command already? See whether it fits.",
+            (_, None) => "There is no command, because the loader would not start with this.",
+            _ => "",
         };
+        let remark = self.share.outcome.clone().unwrap_or_else(|| remark.to_owned());
         let actions = |ui: &mut Ui| {
             self.paste.is_open |= ui.button("Paste a command").clicked();
             let Some((workload, estimate)) = current else { return };
             share_ui(ui, &mut self.share, self.shell, workload, estimate);
-            if kit::primary_button(ui, if self.is_copied { "Copied" } else { "Copy" }).clicked() {
-                ui.ctx().copy_text(self.line.clone());
-                self.is_copied = true;
+            if kit::primary_button(ui, if self.is_copied { "Copied" } else { "Copy" })
+                .on_hover_text(Action::CopyCommand.hint(ui.ctx()))
+                .clicked()
+            {
+                self.copy(ui.ctx());
             }
             let choice = |ui: &mut Ui| kit::choice(ui, self.shell.label(), &Shell::ALL.map(Shell::label));
             if let Some(index) = ui.name_inputs("Shell", choice) {

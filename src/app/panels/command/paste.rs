@@ -1,6 +1,6 @@
 //! The box that takes a command.
 
-use egui::{Button, Id, Key, Modal, Modifiers, ScrollArea, TextEdit, Ui};
+use egui::{Button, Key, Modifiers, ScrollArea, TextEdit, Ui};
 
 use crate::app::kit;
 use crate::app::opener::Request;
@@ -22,8 +22,7 @@ impl PasteBox {
         if !self.is_open {
             return None;
         }
-        let frame = egui::Frame::popup(ui.style()).inner_margin(16).corner_radius(10);
-        let modal = Modal::new(Id::unique("paste a command")).frame(frame).show(ui.ctx(), |ui| self.contents_ui(ui));
+        let modal = kit::dialog(ui, "paste a command", WIDTH, |ui| self.contents_ui(ui));
         if modal.should_close() || modal.inner.is_some() {
             *self = Self::default();
         }
@@ -31,12 +30,8 @@ impl PasteBox {
     }
 
     fn contents_ui(&mut self, ui: &mut Ui) -> Option<Request> {
-        ui.set_width(WIDTH);
-        ui.spacing_mut().item_spacing.y = kit::GAP;
         ui.label(kit::heading(ui, "Paste a command", 17.0));
-        ui.weak(
-            "A llama-server, llama-cli or server.py line from any shell. It replaces the settings, and is never run.",
-        );
+        ui.weak("A llama-server, llama-cli, server.py or sd-cli line. It replaces the settings, and is never run.");
         let is_entered = ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Enter));
         // One more than the limit, so that text which is too long is refused and not cut short.
         let edit = TextEdit::multiline(&mut self.text).font(egui::TextStyle::Monospace).char_limit(MAX_LINE_BYTES + 1);

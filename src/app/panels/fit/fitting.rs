@@ -12,7 +12,7 @@ type Found = Option<Result<Fit, Refusal>>;
 pub struct Fitting {
     pub options: Options,
     /// Values that the user did not choose. The next search is free to change them.
-    filled: Settings,
+    pub filled: Settings,
     running: Option<(Scenario, Job<Found>)>,
     pub(super) last: Option<Last>,
 }
@@ -68,7 +68,7 @@ impl Fitting {
         self.running.is_some()
     }
 
-    pub(super) fn start(&mut self, ctx: &egui::Context, scenario: &Scenario) {
+    pub fn start(&mut self, ctx: &egui::Context, scenario: &Scenario) {
         let (pinned, options) =
             (Scenario { settings: self.pins(&scenario.settings), ..scenario.clone() }, self.options);
         // A shorter context than the one that the window started with is a loss, and so is only offered.

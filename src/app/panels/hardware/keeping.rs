@@ -1,53 +1,41 @@
 //! The user's devices and machines, as their files last held them.
 
+use crate::app::shelf::Shelf;
 use crate::hardware::catalogue::Device;
-use crate::hardware::kept::{Machines, Named, OwnDevices, StoredMachine};
+use crate::hardware::kept::{Machines, OwnDevices, StoredMachine};
 use crate::hardware::{Catalogue, Machine};
-use crate::store::{Kept, Store};
+use crate::store::{Named, Store};
 
 #[derive(Default)]
 pub struct Keeping {
-    store: Store,
+    devices: Shelf<OwnDevices>,
     pub catalogue: Catalogue,
-    pub machines: Machines,
-    pub errors: Vec<String>,
+    pub machines: Shelf<Machines>,
 }
 
 impl Keeping {
-    pub fn read(store: Store) -> Self {
-        let mut keeping = Self { store, ..Self::default() };
-        keeping.reread();
-        keeping
+    pub fn read(store: &Store) -> Self {
+        let devices: Shelf<OwnDevices> = Shelf::read(store);
+        Self { catalogue: devices.content.clone().into(), devices, machines: Shelf::read(store) }
     }
 
-    /// Takes up what an editor or another window has changed.
     pub fn reread(&mut self) {
-        self.errors.clear();
-        self.catalogue = self.load::<OwnDevices>().into();
-        self.machines = self.load();
+        self.machines.reread();
+        self.devices.reread();
+        self.catalogue = self.devices.content.clone().into();
     }
 
     pub fn change_devices(&mut self, change: impl FnOnce(&mut Named<Device>)) {
-        self.change(|own: &mut OwnDevices| change(&mut own.devices));
+        self.devices.change(|own| change(&mut own.devices));
+        self.catalogue = self.devices.content.clone().into();
     }
 
-    pub fn change<T: Kept>(&mut self, change: impl FnOnce(&mut T)) {
-        let outcome = self.store.update(change);
-        self.reread();
-        if let Err(error) = outcome {
-            self.errors = vec![format!("Nothing was kept: {error}.")];
-        }
+    pub fn problems(&self) -> impl Iterator<Item = &String> {
+        self.devices.problem.iter().chain(&self.machines.problem)
     }
 
     pub fn name_of(&self, machine: &Machine) -> Option<&str> {
         let stored = StoredMachine::from(machine);
-        self.machines.machines.iter().find(|kept| kept.machine == stored).map(|kept| kept.name.as_str())
-    }
-
-    fn load<T: Kept>(&mut self) -> T {
-        self.store.load().unwrap_or_else(|error| {
-            self.errors.push(format!("{error}."));
-            T::default()
-        })
+        self.machines.content.machines.iter().find(|kept| kept.machine == stored).map(|kept| kept.name.as_str())
     }
 }

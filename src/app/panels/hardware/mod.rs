@@ -43,7 +43,7 @@ impl HardwarePanel {
     pub fn start(
         ctx: &egui::Context,
         machine: &mut Machine,
-        store: Store,
+        store: &Store,
         find: impl FnOnce() -> Findings + Send + 'static,
     ) -> Self {
         machine.ram.assume_kind();
@@ -52,6 +52,19 @@ impl HardwarePanel {
             this_computer: ThisComputer::detect(ctx, machine, find),
             ..Self::default()
         }
+    }
+
+    /// What is detected then waits in the Machines menu.
+    pub fn leave_machine_alone(&mut self) {
+        self.this_computer.is_set_aside = true;
+    }
+
+    pub fn is_detecting(&self) -> bool {
+        self.this_computer.is_pending()
+    }
+
+    pub fn is_this_computer(&self, machine: &Machine) -> bool {
+        self.this_computer.corrected(&self.keeping).is_some_and(|it| it.machine == *machine)
     }
 
     pub fn ui(&mut self, ui: &mut Ui, machine: &mut Machine) {
@@ -94,7 +107,7 @@ impl HardwarePanel {
 
     /// Whose hardware this is, and what is doubtful about it.
     fn status_ui(&self, ui: &mut Ui, machine: &Machine) -> Option<Edit> {
-        for error in &self.keeping.errors {
+        for error in self.keeping.problems() {
             kit::inline_error(ui, Some(error.clone()));
         }
         if self.this_computer.is_pending() {
@@ -105,6 +118,7 @@ impl HardwarePanel {
         let name = detected.as_ref().filter(|it| it.machine == *machine).map(|_| "This computer");
         let name = name.or_else(|| self.keeping.name_of(machine));
         let shown = detected.as_ref().filter(|detected| detected.machine.gpus == machine.gpus);
+        let name = name.or(detected.is_some().then_some("Not this computer. Go back to it under Machines."));
         if let Some(name) = name.filter(|_| shown.is_none() || !machine.gpus.is_empty()) {
             ui.add(Label::new(kit::note(name)).truncate());
         }

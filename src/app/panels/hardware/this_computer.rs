@@ -11,11 +11,12 @@ pub struct ThisComputer {
     /// With the machine that stood in meanwhile.
     pending: Option<(Job<Findings>, Machine)>,
     detected: Option<Detected>,
+    pub is_set_aside: bool,
 }
 
 impl ThisComputer {
     pub fn detect(ctx: &egui::Context, stand_in: &Machine, find: impl FnOnce() -> Findings + Send + 'static) -> Self {
-        Self { pending: Some((Job::start(ctx, |_| find()), stand_in.clone())), detected: None }
+        Self { pending: Some((Job::start(ctx, |_| find()), stand_in.clone())), ..Self::default() }
     }
 
     pub fn is_pending(&self) -> bool {
@@ -33,7 +34,9 @@ impl ThisComputer {
                 Detected { machine: stand_in.clone(), warnings: vec![warning] }
             }
         });
-        let Some(Detected { machine: found, .. }) = self.corrected(keeping) else { return };
+        let Some(Detected { machine: found, .. }) = self.corrected(keeping).filter(|_| !self.is_set_aside) else {
+            return;
+        };
         let takes_gpus = machine.gpus == stand_in.gpus;
         // Unified memory makes no sense without its chip.
         if machine.ram == stand_in.ram && (takes_gpus || !found.gpus.iter().any(Gpu::shares_ram)) {
@@ -50,7 +53,7 @@ impl ThisComputer {
     }
 
     pub fn corrected(&self, keeping: &Keeping) -> Option<Detected> {
-        let mut detected = self.detected.clone()?.corrected(keeping.machines.this_computer.as_ref());
+        let mut detected = self.detected.clone()?.corrected(keeping.machines.content.this_computer.as_ref());
         detected.machine.ram.assume_kind();
         Some(detected)
     }

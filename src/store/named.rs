@@ -6,10 +6,23 @@ use std::{fmt, ops};
 use serde::de::{DeserializeSeed, Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::hardware::catalogue::is_same_name;
+use crate::text::{is_same_name, printable, unwrapped};
 
+const MAX_NAME_CHARS: usize = 80;
 /// Entries are compared in pairs.
 const MAX_ENTRIES: usize = 500;
+
+pub fn valid_name(text: &str) -> Result<String, String> {
+    let name = unwrapped(text);
+    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || printable(name) != name {
+        return Err(format!("a name is one line of 1 to {MAX_NAME_CHARS} characters"));
+    }
+    Ok(name.to_owned())
+}
+
+pub fn read_name<'de, D: Deserializer<'de>>(reader: D) -> Result<String, D::Error> {
+    valid_name(&String::deserialize(reader)?).map_err(D::Error::custom)
+}
 
 pub trait Entry {
     fn name(&self) -> &str;

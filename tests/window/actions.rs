@@ -1,0 +1,62 @@
+//! Undo, reset, shortcuts and help.
+
+use egui::{Key, Role};
+
+use crate::LLAMA;
+use crate::driver::Window;
+
+#[test]
+fn undo_and_redo_go_through_settings_and_models() {
+    let mut window = Window::with_model(LLAMA);
+    window.enter("Context", "32k");
+    window.drop_model("Qwen3-8B-Q4_K_M");
+    window.shortcut(Key::Z);
+    window.expect(&format!("{LLAMA}.gguf -c 32768"));
+    window.click("Undo (");
+    window.expect("-c 8192");
+    window.shortcut(Key::Y);
+    window.expect("-c 32768");
+    window.enter("Context", "4k");
+    window.shortcut(Key::Y);
+    window.expect(&format!("{LLAMA}.gguf -c 4096"));
+    (0..5).for_each(|_| window.shortcut(Key::Z));
+    window.expect("Will it fit?");
+    assert!(window.comes_to_rest());
+}
+
+#[test]
+fn reset_brings_back_the_first_settings_and_can_be_undone() {
+    let mut window = Window::with_model(LLAMA);
+    window.enter("Context", "32k");
+    window.enter("GPU layers", "7");
+    window.click("Reset all settings");
+    assert!(window.shows("-c 8192") && !window.shows("-ngl 7"));
+    window.shortcut(Key::Z);
+    assert!(window.shows("-c 32768") && window.shows("-ngl 7"));
+}
+
+#[test]
+fn shortcuts_fit_turn_tabs_and_wait_while_a_dialog_is_open() {
+    let mut window = Window::with_model(LLAMA);
+    window.shortcut(Key::PageUp);
+    window.expect("Start llama.cpp");
+    window.shortcut(Key::PageDown);
+    window.expect("Dashed lines are capacities");
+    window.shortcut(Key::F);
+    window.wait_for("Fitted:");
+    window.shortcut(Key::P);
+    window.shortcut(Key::R);
+    assert!(window.shows("Use this command") && window.shows("Fitted:"));
+}
+
+#[test]
+fn help_explains_terms_and_gives_credit() {
+    let mut window = Window::new();
+    window.click("Help and About");
+    window.expect("A graphics card's own memory");
+    window.click_on(Role::Button, "About");
+    window.expect(concat!("willfit ", env!("CARGO_PKG_VERSION")));
+    window.expect("TechPowerUp");
+    window.click("Close the help");
+    assert!(!window.shows("TechPowerUp"));
+}
