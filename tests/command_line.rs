@@ -140,3 +140,21 @@ fn speed_needs_a_named_device_and_falls_with_depth() {
     assert_eq!(speed("--gpu 24GiB"), None);
     assert!(speed("--gpu rtx4080super --tokens 32k").expect("a speed") < speed("--gpu rtx4080super").expect("a speed"));
 }
+
+#[test]
+fn completions_and_manual_pages_know_the_options() {
+    let program = || std::process::Command::new(env!("CARGO_BIN_EXE_willfit"));
+    let script = program().args(["completions", "bash"]).output().expect("it starts").stdout;
+    let script = String::from_utf8_lossy(&script);
+    assert!(script.contains("--print-preset") && script.contains("complete -F"), "{script}");
+    let dir = tempfile::TempDir::new().expect("a folder");
+    program().arg("manual").arg(dir.path()).output().expect("it starts");
+    assert!(std::fs::read_to_string(dir.path().join("willfit-fit.1")).expect("a page").contains("margin"));
+}
+
+#[test]
+fn every_package_has_the_program_s_version() {
+    for definition in [include_str!("../packaging/macos.toml"), include_str!("../packaging/windows.toml")] {
+        assert!(definition.contains(concat!("version = \"", env!("CARGO_PKG_VERSION"), "\"")));
+    }
+}

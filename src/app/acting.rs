@@ -6,7 +6,7 @@ use super::App;
 use super::action::Action;
 use super::arrivals::Notice;
 use super::opener::{Purpose, Request};
-use super::panels::{HelpPage, TopBar};
+use super::panels::HelpPage;
 use super::picture::{Destination, Subject};
 use super::preferences::Preferences;
 use crate::loader::kept::StoredSettings;
@@ -15,7 +15,7 @@ impl App {
     pub(super) fn act(&mut self, ctx: &egui::Context, action: Action) {
         match action {
             Action::OpenFile => self.opener.handle(ctx, Request::Pick(Purpose::Open)),
-            Action::TypeSource => TopBar::focus_source(ctx),
+            Action::TypeSource => self.top_bar.focus_source(ctx),
             Action::ShowInstalled => self.installed.is_shown ^= true,
             Action::Fit => {
                 let runnable = self.state.answer.iter_mut().filter(|answer| answer.model().is_runnable());

@@ -52,6 +52,8 @@ impl Arrivals {
         let Some(mut workload) = kept.or_else(|| models.pop().map(Workload::new)) else { return };
         if let Some(earlier) = earlier.filter(|_| is_new) {
             self.carry_over(earlier, &mut workload);
+            // Whoever opens a whole repository is choosing a quant.
+            self.notices.retain(|it| opened.listing.is_none() || !matches!(it.offer, Some(Offer::Draft(_))));
         }
         for model in models.into_iter().rev() {
             self.attach(&mut workload, model);

@@ -72,11 +72,18 @@ fn language_parts(estimate: &Estimate, index: usize, palette: &Palette) -> Vec<P
     let device = &estimate.devices[index];
     let mut components = estimate.components.iter().map(|component| (component.name, component.by_device[index]));
     let usage = components.next().map(|(_, usage)| usage).unwrap_or_default();
-    let weights_help = format!("The model's tensors. {}", residence(device).unwrap_or_default());
+    let weights_help =
+        format!("What the model has learnt, as its file stores it. {}", residence(device).unwrap_or_default());
     let mut parts = vec![
         Part::new("Weights", usage.weights, palette.weights, Pattern::Plain, weights_help.trim_end()),
-        Part::new("Cache", usage.cache, palette.cache, Pattern::Dots, "Keys, values and recurrent state."),
-        Part::new("Compute", usage.compute, palette.compute, Pattern::Bars, "Working space for one pass."),
+        Part::new(
+            "Cache",
+            usage.cache,
+            palette.cache,
+            Pattern::Dots,
+            "What the model remembers of the context: the KV cache and any recurrent state.",
+        ),
+        Part::new("Compute", usage.compute, palette.compute, Pattern::Bars, "Scratch memory for the arithmetic."),
     ];
     let patterns = PATTERNS.into_iter().cycle();
     for ((name, usage), pattern) in components.zip(patterns).filter(|((_, usage), _)| usage.total() > 0) {

@@ -127,6 +127,15 @@ pub fn outlined_button(ui: &mut Ui, text: &str) -> Response {
     response
 }
 
+/// Outlined, because its fill alone is too faint against a panel.
+pub fn switch(ui: &mut Ui, is_on: &mut bool) -> Response {
+    let outlined = |ui: &mut Ui| {
+        ui.visuals_mut().widgets.inactive.bg_stroke = Stroke::new(1.0, theme::palette(ui).subdued);
+        ui.add(egui::Checkbox::without_text(is_on))
+    };
+    ui.scope(outlined).inner
+}
+
 /// A drop-down list of the usual width. Returns the index of the option that was clicked.
 pub fn choice(ui: &mut Ui, current: &str, options: &[impl AsRef<str>]) -> Option<usize> {
     let mut clicked = None;

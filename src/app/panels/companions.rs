@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use egui::{Checkbox, Ui};
+use egui::Ui;
 
 use super::settings::group_ui;
 use crate::app::kit::{self, Icon};
@@ -53,7 +53,7 @@ pub fn companions_ui(ui: &mut Ui, state: &mut State) -> Option<Request> {
     }
     if state.can_predict() {
         let mut is_on = state.predicts();
-        let switch = |ui: &mut Ui| ui.add(Checkbox::without_text(&mut is_on));
+        let switch = |ui: &mut Ui| kit::switch(ui, &mut is_on);
         if kit::row(ui, "Multi-token prediction", PREDICTION_HELP, switch).changed() {
             state.set_prediction(is_on);
         }

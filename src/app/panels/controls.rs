@@ -1,6 +1,6 @@
 //! One setting's control, whatever its kind.
 
-use egui::{Button, Checkbox, Label, Slider, TextEdit, Ui};
+use egui::{Button, Label, Slider, TextEdit, Ui};
 
 use crate::app::charts::slider_mark_ui;
 use crate::app::kit::{self, Field, Icon};
@@ -126,7 +126,7 @@ impl Control<'_> {
         let (id, default) = (&self.setting.id, matches!(self.setting.kind, Kind::Switch { default: true, .. }));
         let mut is_on =
             settings.kept_value(id).map_or(default || settings.is_on(id), |value| *value == SettingValue::Switch(true));
-        if ui.add(Checkbox::without_text(&mut is_on)).changed() {
+        if kit::switch(ui, &mut is_on).changed() {
             settings.set(id, (is_on != default).then_some(SettingValue::Switch(is_on)));
         }
     }

@@ -44,6 +44,7 @@ const LAYOUT: [(SortKey, f32, &str); 8] = [
 /// In a wider table, the figures get more room. A narrower one scrolls sideways.
 const NARROW_TABLE: f32 = 730.0;
 const NARROWEST_TABLE: f32 = 680.0;
+const HEIGHT_FOR_CHART_FIRST: f32 = 900.0;
 
 #[derive(Default)]
 pub struct QuantsTab {
@@ -67,13 +68,17 @@ impl QuantsTab {
         };
         let conclusion = kit::strong(ui, &quants::conclusion(listing, rows));
         kit::ends(ui, |ui| ui.label(conclusion), |ui| ui.weak(status).on_hover_text(printable(&listing.title)));
-        let in_chart = quant_columns_ui(ui, listing, rows, selected);
+        // In a low window, the table is what must be seen first.
+        let is_low = ui.ctx().content_rect().height() < HEIGHT_FOR_CHART_FIRST;
+        let chart_ui = |ui: &mut Ui| quant_columns_ui(ui, listing, rows, selected);
+        let above = if is_low { None } else { chart_ui(ui) };
         let width = ui.available_width().max(NARROWEST_TABLE);
         let in_table = ScrollArea::horizontal().show(ui, |ui| {
             ui.set_width(width);
             self.table_ui(ui, listing, rows, selected)
         });
-        if let Some(index) = in_table.inner.or(in_chart) {
+        let below = if is_low { chart_ui(ui) } else { None };
+        if let Some(index) = in_table.inner.or(above).or(below) {
             quants.open(ui.ctx(), index);
         }
     }

@@ -1,6 +1,6 @@
 //! The detailed views under the summary.
 
-use egui::{Button, Label, Ui};
+use egui::{Button, Color32, Label, Ui};
 
 use super::check::CheckTab;
 use super::exl2::Exl2Tab;
@@ -22,11 +22,13 @@ use crate::plan::exl2::Measurement;
 use crate::text::printable;
 
 /// In a window with less room than this, the page scrolls.
-const LEAST_HEIGHT: f32 = 160.0;
+const LEAST_HEIGHT: f32 = 260.0;
 const TITLE_GAP: f32 = 2.0;
 /// On each side of a title. Where even the least does not leave room for all, the row wraps.
-const LEAST_PADDING: f32 = 5.0;
+const LEAST_PADDING: f32 = 4.0;
 const MOST_PADDING: f32 = 12.0;
+/// The largest at which the titles fit on one line is used.
+const TITLE_SIZES: [f32; 3] = [theme::BODY_SIZE, theme::BODY_SIZE - 1.0, theme::BODY_SIZE - 2.0];
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Tab {
@@ -64,6 +66,7 @@ const TABS: &[(Tab, &str)] = &[
 #[derive(Default)]
 pub struct Tabs {
     chosen: Tab,
+    is_newly_chosen: bool,
     /// How many tabs to move along by, once it is known which are offered.
     pub step: isize,
     pub camera: Camera,
@@ -85,6 +88,7 @@ impl Tabs {
     pub fn forget_model(&mut self) {
         *self = Self {
             chosen: self.chosen,
+            is_newly_chosen: self.is_newly_chosen,
             quants: std::mem::take(&mut self.quants),
             camera: std::mem::take(&mut self.camera),
             samplers: std::mem::take(&mut self.samplers),
@@ -95,22 +99,26 @@ impl Tabs {
         };
     }
 
+    fn show(&mut self, tab: Tab) {
+        (self.chosen, self.is_newly_chosen) = (tab, true);
+    }
+
     pub fn show_quants(&mut self) {
-        self.chosen = Tab::Quants;
+        self.show(Tab::Quants);
     }
 
     pub fn show_samplers(&mut self) {
-        self.chosen = Tab::Samplers;
+        self.show(Tab::Samplers);
     }
 
     pub fn show_measurement(&mut self, measurement: Measurement) {
         self.exl2.measure_by(measurement);
-        self.chosen = Tab::Exl2;
+        self.show(Tab::Exl2);
     }
 
     pub fn show_log(&mut self, log: LoadLog) {
         self.check.show(log);
-        self.chosen = Tab::Check;
+        self.show(Tab::Check);
     }
 
     pub fn ui(
@@ -138,9 +146,15 @@ impl Tabs {
         if self.step != 0 {
             let place = offered.iter().position(|(tab, _)| *tab == shown).unwrap_or(0) as isize;
             shown = offered[(place + std::mem::take(&mut self.step)).rem_euclid(offered.len() as isize) as usize].0;
-            self.chosen = shown;
+            self.show(shown);
         }
-        self.chosen = row_ui(ui, &offered, shown).unwrap_or(self.chosen);
+        let is_new = std::mem::take(&mut self.is_newly_chosen);
+        row_ui(ui, &offered, shown).into_iter().for_each(|clicked| self.show(clicked));
+        // In a low window, a tab would otherwise change out of sight.
+        if is_new && height - (ui.cursor().top() - top) < LEAST_HEIGHT {
+            let bottom = ui.cursor().top() + LEAST_HEIGHT + 3.0 * f32::from(kit::CARD_PADDING);
+            ui.scroll_to_rect(egui::Rect::from_x_y_ranges(ui.max_rect().x_range(), top..=bottom), None);
+        }
         let height = (height - (ui.cursor().top() - top) - 2.0 * f32::from(kit::CARD_PADDING) - 1.0).max(LEAST_HEIGHT);
         let contents = |ui: &mut Ui| match shown {
             Tab::Quants => quants.into_iter().for_each(|quants| self.quants.ui(ui, quants, answer)),
@@ -166,19 +180,21 @@ impl Tabs {
 
 /// Returns the tab that was clicked.
 fn row_ui(ui: &mut Ui, tabs: &[(Tab, &str)], shown: Tab) -> Option<Tab> {
-    let width = |title: &str| {
-        let font = theme::semibold(theme::BODY_SIZE);
-        ui.painter().layout_no_wrap(title.to_owned(), font, egui::Color32::PLACEHOLDER).size().x + TITLE_GAP
+    let padding_at = |size: f32| {
+        let galley =
+            |title: &str| ui.painter().layout_no_wrap(title.into(), theme::semibold(size), Color32::PLACEHOLDER);
+        let taken: f32 = tabs.iter().map(|(_, title)| galley(title).size().x + TITLE_GAP).sum();
+        ((ui.available_width() - taken) / (2 * tabs.len()) as f32).floor()
     };
-    let room = ui.available_width() - tabs.iter().map(|(_, title)| width(title)).sum::<f32>();
-    let padding = (room / (2 * tabs.len()) as f32).floor().clamp(LEAST_PADDING, MOST_PADDING);
+    let size = TITLE_SIZES.into_iter().find(|&size| padding_at(size) >= LEAST_PADDING).unwrap_or(theme::BODY_SIZE);
+    let padding = padding_at(size).clamp(LEAST_PADDING, MOST_PADDING);
     let mut clicked = None;
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing = egui::Vec2::splat(TITLE_GAP);
         ui.spacing_mut().button_padding.x = padding;
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         for &(tab, title) in tabs {
-            if tab_ui(ui, title, tab == shown) {
+            if tab_ui(ui, title, size, tab == shown) {
                 clicked = Some(tab);
             }
         }
@@ -186,9 +202,9 @@ fn row_ui(ui: &mut Ui, tabs: &[(Tab, &str)], shown: Tab) -> Option<Tab> {
     clicked
 }
 
-fn tab_ui(ui: &mut Ui, title: &str, is_shown: bool) -> bool {
+fn tab_ui(ui: &mut Ui, title: &str, size: f32, is_shown: bool) -> bool {
     let palette = theme::palette(ui);
-    let text = kit::strong(ui, title).color(if is_shown { palette.strong } else { palette.subdued });
+    let text = kit::heading(ui, title, size).color(if is_shown { palette.strong } else { palette.subdued });
     ui.add(Button::selectable(is_shown, text)).clicked()
 }
 

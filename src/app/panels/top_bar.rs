@@ -1,5 +1,6 @@
 //! The ways to open a model.
 
+use egui::text::{CCursor, CCursorRange};
 use egui::{Button, ColorImage, Id, Key, TextEdit, TextureHandle, Ui};
 
 use crate::app::action::Action;
@@ -31,8 +32,13 @@ impl TopBar {
         Self { logo, typed: String::new(), recent: Shelf::default() }
     }
 
-    pub fn focus_source(ctx: &egui::Context) {
-        ctx.memory_mut(|memory| memory.request_focus(Id::unique("source")));
+    /// With its text selected, so that typing replaces it.
+    pub fn focus_source(&self, ctx: &egui::Context) {
+        let id = Id::unique("source");
+        let mut state = TextEdit::load_state(ctx, id).unwrap_or_default();
+        state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(0), CCursor::new(self.typed.chars().count()))));
+        state.store(ctx, id);
+        ctx.memory_mut(|memory| memory.request_focus(id));
     }
 
     pub fn ui(&mut self, ui: &mut Ui, opener: &Opener, shows_installed: &mut bool) -> Option<Request> {

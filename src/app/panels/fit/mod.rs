@@ -5,6 +5,7 @@ mod fitting;
 use egui::{Button, Label, Ui};
 pub use fitting::Fitting;
 
+use crate::app::action::Action;
 use crate::app::kit::{self, Field, Icon};
 use crate::app::state::Answer;
 use crate::app::theme;
@@ -21,10 +22,13 @@ const MARGIN_HELP: &str =
     "Memory to leave free on each GPU, such as 512 MiB. Left empty, overhead and margin together are 1 GiB.";
 /// An override can run to hundreds of letters, and the settings show all of it.
 const LONGEST_VALUE: usize = 16;
+/// Lines up the gains of the usual offers.
+const OFFER_WIDTH: f32 = 172.0;
 
 pub fn button_ui(ui: &mut Ui, answer: &mut Answer) {
+    let help = format!("{} keeps the settings that you chose, and solves the rest.", Action::Fit.hint(ui.ctx()));
     let button = ui.add_enabled_ui(!answer.fitting.is_running(), |ui| kit::primary_button(ui, "Fit for me")).inner;
-    if button.on_hover_text("Keeps the settings that you chose, and solves the rest.").clicked() {
+    if button.on_hover_text(help).clicked() {
         answer.fitting.start(ui.ctx(), &answer.scenario);
     }
 }
@@ -85,13 +89,15 @@ fn found_ui<'a>(ui: &mut Ui, fit: &'a Fit, before: &Settings, settings: &Setting
     }
     let mut clicked = None;
     for alternative in &fit.alternatives {
+        let offer = |ui: &mut Ui| match alternative.plan() {
+            Some(plan) if kit::outlined_button(ui, &alternative.label).clicked() => clicked = Some(plan),
+            Some(_) => {}
+            None => drop(ui.label(printable(&alternative.label))),
+        };
         ui.horizontal(|ui| {
             ui.weak("or");
-            match alternative.plan() {
-                Some(plan) if kit::outlined_button(ui, &alternative.label).clicked() => clicked = Some(plan),
-                Some(_) => {}
-                None => drop(ui.label(printable(&alternative.label))),
-            }
+            let width = ui.scope(offer).response.rect.width();
+            ui.add_space((OFFER_WIDTH - width).max(0.0));
             ui.add(Label::new(kit::note(&alternative.gain)).wrap());
         });
     }

@@ -1,7 +1,7 @@
 //! The rows and boxes that hold a device's figures.
 
 use egui::collapsing_header::CollapsingState;
-use egui::{Button, Checkbox, Response, Ui, vec2};
+use egui::{Button, Response, Ui, vec2};
 
 use crate::app::kit::{self, Field, Icon};
 use crate::hardware::kept::checked::{valid_capacity, valid_figure};
@@ -81,7 +81,7 @@ pub fn gpu_details_ui(ui: &mut Ui, gpu: &mut Gpu, catalogue: &Catalogue) {
         }
     }
     let help = "The GPU is in another machine, which lends it through llama.cpp's RPC server.";
-    kit::row(ui, "Reached by RPC", help, |ui| ui.add(Checkbox::without_text(&mut gpu.remote)));
+    kit::row(ui, "Reached by RPC", help, |ui| kit::switch(ui, &mut gpu.remote));
 }
 
 pub fn ram_size_ui(ui: &mut Ui, ram: &mut Ram) -> Option<String> {

@@ -118,7 +118,7 @@ impl HardwarePanel {
         let name = detected.as_ref().filter(|it| it.machine == *machine).map(|_| "This computer");
         let name = name.or_else(|| self.keeping.name_of(machine));
         let shown = detected.as_ref().filter(|detected| detected.machine.gpus == machine.gpus);
-        let name = name.or(detected.is_some().then_some("Not this computer. Go back to it under Machines."));
+        let name = name.or(detected.is_some().then_some("Differs from what was detected. See Machines."));
         if let Some(name) = name.filter(|_| shown.is_none() || !machine.gpus.is_empty()) {
             ui.add(Label::new(kit::note(name)).truncate());
         }
