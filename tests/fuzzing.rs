@@ -1,4 +1,4 @@
-//! The fuzz targets reach the estimate, and what they once found stays fixed.
+//! The fuzz targets reach the estimate. An input that one of them finds belongs here too.
 
 mod support;
 

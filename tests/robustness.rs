@@ -99,3 +99,16 @@ fn more_context_never_shrinks_the_cache() {
         assert!(cache(short) <= cache(short + rng.u64(1..10_000)), "{name} at {short}");
     }
 }
+
+#[test]
+fn a_flood_of_lines_or_of_slow_patterns_is_refused() {
+    let flood = willfit::loader::load_log::LoadLog::parse(&"\n".repeat(400_000)).expect_err("too many lines");
+    assert!(flood.to_string().contains("300000 lines"), "{flood}");
+    let workload = Workload::new(support::model("Llama-3.2-1B-Q8_0"));
+    let with_copies = |count| {
+        let flags = format!("-ot {}", vec![r"(.*)(.*)\1!=CPU"; count].join(","));
+        estimate(&workload, &support::settings(&flags), &support::machine(&[8192])).map_err(|refusal| refusal.reason)
+    };
+    assert!(with_copies(1).is_ok());
+    assert!(with_copies(1000).is_err_and(|reason| reason.contains("takes too long")));
+}

@@ -8,8 +8,10 @@ use egui::{ColorImage, IconData, Rect, Ui};
 
 use super::saving::Saving;
 
-/// Time for the menu to fade and the part to scroll into view, in seconds.
-const SETTLING: f64 = 0.3;
+/// Time for the menu to fade, in seconds.
+const FADING: f64 = 0.3;
+/// Scrolling takes effect some frames late, however long those are.
+const STILL_FRAMES: u8 = 4;
 const MARGIN: f32 = 6.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +32,8 @@ pub enum Destination {
 pub struct Camera {
     /// With the time of asking.
     wanted: Option<(Subject, Destination, f64)>,
+    /// Where the subject is, and for how many frames it has been there.
+    still: Option<(Rect, u8)>,
     taking: Option<(Destination, Receiver<ColorImage>)>,
     saving: Saving,
 }
@@ -37,6 +41,7 @@ pub struct Camera {
 impl Camera {
     pub fn ask(&mut self, ctx: &egui::Context, subject: Subject, destination: Destination) {
         self.wanted = Some((subject, destination, ctx.input(|input| input.time)));
+        self.still = None;
         ctx.request_repaint();
     }
 
@@ -44,8 +49,13 @@ impl Camera {
     pub fn frame(&mut self, ui: &mut Ui, subject: Subject, contents: impl FnOnce(&mut Ui)) {
         let rect = ui.scope(contents).response.rect.expand(MARGIN);
         let Some((_, destination, asked)) = self.wanted.filter(|(wanted, ..)| *wanted == subject) else { return };
-        if ui.input(|input| input.time) < asked + SETTLING {
-            ui.scroll_to_rect_animation(rect, None, ScrollAnimation::none());
+        if self.still.is_none() {
+            let start = rect.with_max_y(rect.bottom().min(rect.top() + ui.clip_rect().height() - 4.0 * MARGIN));
+            ui.scroll_to_rect_animation(start, None, ScrollAnimation::none());
+        }
+        let frames = self.still.filter(|(was, _)| *was == rect).map_or(0, |(_, frames)| frames.saturating_add(1));
+        self.still = Some((rect, frames));
+        if frames < STILL_FRAMES || ui.input(|input| input.time) < asked + FADING {
             return ui.ctx().request_repaint();
         }
         let (ctx, visible) = (ui.ctx().clone(), rect.intersect(ui.clip_rect()) * ui.pixels_per_point());

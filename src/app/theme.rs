@@ -183,6 +183,7 @@ fn set_colours(style: &mut Style, palette: &Palette) {
     visuals.widgets.open = visuals.widgets.hovered;
     // Also the look of keyboard focus.
     visuals.widgets.active = widget(palette.control_hovered, Stroke::new(1.0, palette.accent), palette.strong);
+    visuals.hyperlink_color = palette.accent;
     visuals.selection.bg_fill = palette.card.lerp_to_gamma(palette.accent, 0.28);
     visuals.selection.stroke = Stroke::new(1.0, palette.strong);
     visuals.weak_text_color = Some(palette.subdued);

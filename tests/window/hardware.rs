@@ -118,3 +118,11 @@ fn a_damaged_file_is_reported_and_kept_aside() {
     window.expect("has been started afresh");
     assert_eq!(std::fs::read_to_string(path.with_extension("ron.damaged-1")).expect("there is a copy"), text);
 }
+
+#[test]
+fn a_mac_replaces_the_graphics_cards() {
+    let mut window = Window::with_model(LLAMA);
+    window.click("Add GPU…");
+    window.enter("Search GPUs", "M4 Max");
+    assert!(window.shows("GPU): Weights") && !window.shows("Card: Weights"));
+}

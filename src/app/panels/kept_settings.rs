@@ -81,7 +81,8 @@ impl<T: KeptSettings> KeptMenu<T> {
     }
 
     fn contents_ui(&mut self, ui: &mut Ui, settings: &mut Settings) -> bool {
-        ui.add(Label::new(kit::note(T::HELP)).wrap());
+        // A menu would justify the text.
+        ui.vertical(|ui| ui.add(Label::new(kit::note(T::HELP)).wrap()));
         let describe = |entry: &T::Entry| {
             let mut held = Settings::of(settings.loader());
             T::apply(entry, &mut held);

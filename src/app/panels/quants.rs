@@ -41,9 +41,10 @@ const LAYOUT: [(SortKey, f32, &str); 8] = [
     (SortKey::Speed, 66.0, "Generation with an empty context and the current settings, if it were to fit."),
 ];
 
-/// In a wider table, the figures get more room. A narrower one scrolls sideways.
+/// In a wider table, the figures get more room. A narrower one leaves out a column, and then scrolls sideways.
 const NARROW_TABLE: f32 = 730.0;
-const NARROWEST_TABLE: f32 = 680.0;
+const NARROWEST_TABLE: f32 = 620.0;
+const LEAST_NEEDED: SortKey = SortKey::Offloaded;
 const HEIGHT_FOR_CHART_FIRST: f32 = 900.0;
 
 #[derive(Default)]
@@ -51,6 +52,7 @@ pub struct QuantsTab {
     key: SortKey,
     is_descending: bool,
     copied: Option<String>,
+    left_out: Option<SortKey>,
 }
 
 impl QuantsTab {
@@ -93,11 +95,16 @@ impl QuantsTab {
         let rows = self.sorted(listing, rows);
         let has_links = listing.quants.iter().any(|quant| quant.links().next().is_some());
         ui.style_mut().interaction.selectable_labels = false;
+        self.left_out = (ui.available_width() < NARROW_TABLE).then_some(LEAST_NEEDED);
         let stretch = (ui.available_width() / NARROW_TABLE).clamp(1.0, 1.3);
         let table = TableBuilder::new(ui).id_salt("quants").striped(true).vscroll(false).sense(Sense::CLICK);
         let table = table.cell_margin(egui::Margin::symmetric(2, 2)).cell_layout(Layout::left_to_right(Align::Center));
         let table = table.column(Column::remainder().at_least(LAYOUT[0].1).clip(true));
-        let widths = LAYOUT[1..].iter().map(|(_, width, _)| *width).chain([if has_links { 92.0 } else { 60.0 }]);
+        let widths = LAYOUT[1..]
+            .iter()
+            .filter(|(key, ..)| Some(*key) != self.left_out)
+            .map(|(_, width, _)| *width)
+            .chain([if has_links { 92.0 } else { 60.0 }]);
         let table = widths.map(|width| Column::exact(width * stretch).clip(true)).fold(table, TableBuilder::column);
         let mut clicked = None;
         table.header(kit::ROW_HEIGHT, |line| self.header_ui(line)).body(|mut body| {
@@ -135,7 +142,8 @@ impl QuantsTab {
     }
 
     fn header_ui(&mut self, mut line: TableRow<'_, '_>) {
-        for (title, (key, _, help)) in COLUMNS.into_iter().zip(LAYOUT) {
+        let left_out = self.left_out;
+        for (title, (key, _, help)) in COLUMNS.into_iter().zip(LAYOUT).filter(|(_, (key, ..))| Some(*key) != left_out) {
             line.col(|ui| {
                 let order = (self.key == key).then_some(self.is_descending);
                 if kit::sort_button(ui, title, order).on_hover_text(help).clicked() {
@@ -173,7 +181,8 @@ impl QuantsTab {
                 }
             });
         });
-        for figure in figures.map(RichText::new) {
+        let figures = figures.map(RichText::new).into_iter().zip(&LAYOUT[2..]);
+        for (figure, _) in figures.filter(|(_, (key, ..))| Some(*key) != self.left_out) {
             line.col(|ui| drop(ui.add(Label::new(if row.is_scaled { figure.weak() } else { figure }).truncate())));
         }
         line.col(|ui| {

@@ -69,6 +69,7 @@ fn speed_ui(ui: &mut Ui, estimate: &Estimate) {
     let phases = [("Generation", empty.generation.zip(full.generation)), ("Prompt", empty.prompt.zip(full.prompt))];
     let sentences = [empty.sentence(), full.sentence(), empty.bottleneck].into_iter().flatten().chain(empty.caveats);
     let details = sentences.map(|sentence| printable(&sentence).into_owned()).collect::<Vec<_>>().join("\n");
+    ui.add_space(kit::GAP / 2.0);
     kit::caption_line(ui, |ui| {
         if phases.iter().all(|(_, rates)| rates.is_none()) {
             ui.weak("Speed unknown").on_hover_text(&details);

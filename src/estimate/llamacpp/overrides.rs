@@ -1,6 +1,6 @@
 //! Rules that send tensors elsewhere than their layer: `-ot` and its shorthands, in the order given.
 
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::{BytesMode, Regex, RegexBuilder};
 
 use super::devices::{Devices, named_gpus};
 use crate::estimate::Refusal;
@@ -11,7 +11,8 @@ use crate::model::{Entry, Home, Movable};
 
 const MAX_PATTERNS: usize = 1024;
 const MAX_COMPILED_BYTES: usize = 256 << 10;
-const MAX_BACKTRACKS: usize = 20_000;
+/// For one tensor's name, shared among the patterns.
+const MAX_BACKTRACKS: usize = 100_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Overrides(Vec<(Selection, Device)>);
@@ -24,7 +25,8 @@ enum Selection {
 
 impl Overrides {
     pub fn resolve(settings: &Settings, machine: &Machine, devices: &Devices) -> Result<Self, Refusal> {
-        if settings.items("override_tensor").count() > MAX_PATTERNS {
+        let patterns = settings.items("override_tensor").count();
+        if patterns > MAX_PATTERNS {
             return Err(refusal(format!("There are more than {MAX_PATTERNS} tensor overrides.")));
         }
         let mut rules = Vec::new();
@@ -36,7 +38,7 @@ impl Overrides {
                 ("n_cpu_ffn", &SettingValue::Count(layers @ 1..)) => to_host(Movable::Dense, layers as usize),
                 ("override_tensor", _) => {
                     for rule in value.items() {
-                        rules.push(parse(rule, machine, devices)?);
+                        rules.push(parse(rule, MAX_BACKTRACKS / patterns.max(5), machine, devices)?);
                     }
                 }
                 _ => {}
@@ -68,7 +70,7 @@ impl Overrides {
     }
 }
 
-fn parse(rule: &str, machine: &Machine, devices: &Devices) -> Result<(Selection, Device), Refusal> {
+fn parse(rule: &str, backtracks: usize, machine: &Machine, devices: &Devices) -> Result<(Selection, Device), Refusal> {
     let (pattern, target) = rule.split_once('=').ok_or_else(|| {
         refusal(format!("The tensor override \"{rule}\" is not of the form PATTERN=DEVICE. Commas separate overrides, so a pattern cannot hold one."))
     })?;
@@ -82,8 +84,12 @@ fn parse(rule: &str, machine: &Machine, devices: &Devices) -> Result<(Selection,
     if device != HOST && !devices.gpus.contains(&device) {
         return Err(refusal(format!("A tensor override names {target}, which these settings leave unused.")));
     }
-    let regex =
-        RegexBuilder::new(pattern).backtrack_limit(MAX_BACKTRACKS).delegate_size_limit(MAX_COMPILED_BYTES).build();
+    // The runtime matches bytes too, and Unicode's classes would be hundreds of times larger.
+    let regex = RegexBuilder::new(pattern)
+        .bytes_mode(BytesMode::Ascii)
+        .backtrack_limit(backtracks)
+        .delegate_size_limit(MAX_COMPILED_BYTES)
+        .build();
     let regex =
         regex.map_err(|error| refusal(format!("\"{pattern}\" is not a usable regular expression: {error}.")))?;
     Ok((Selection::Pattern(regex), device))

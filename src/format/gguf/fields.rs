@@ -55,24 +55,52 @@ impl<R: BufRead> Fields<R> {
         self.text_of(length, keep)
     }
 
-    pub fn string_length(&mut self) -> Result<u64, HeaderError> {
-        self.count("bytes in a string", MAX_STRING_BYTES)
-    }
-
-    pub fn append_to(&mut self, buffer: &mut Vec<u8>, length: u64) -> Result<(), HeaderError> {
-        self.stream(length, |chunk| buffer.extend_from_slice(chunk))
+    /// Gives `take` each of `count` strings, or at least its first `keep` bytes.
+    pub fn each_string(&mut self, mut count: u64, keep: u64, mut take: impl FnMut(&[u8])) -> Result<(), HeaderError> {
+        while count > 0 {
+            // A tokenizer is most of a header, so all that lies whole in the buffer is walked in place.
+            let buffer = self.reader.fill_buf()?;
+            let mut rest = if self.big_endian || self.narrow_counts { &buffer[..0] } else { buffer };
+            let offered = rest.len();
+            while count > 0
+                && let Some((length, after)) = rest.split_first_chunk()
+                && let Some((text, next)) =
+                    after.split_at_checked(u64::from_le_bytes(*length).min(MAX_STRING_BYTES + 1) as usize)
+                && text.len() as u64 <= MAX_STRING_BYTES
+            {
+                take(text);
+                (rest, count) = (next, count - 1);
+            }
+            let used = offered - rest.len();
+            self.reader.consume(used);
+            self.advance(used as u64)?;
+            if count > 0 {
+                let length = self.string_length()?;
+                take(&self.start_of(length, keep)?);
+                count -= 1;
+            }
+        }
+        Ok(())
     }
 
     pub fn skip(&mut self, length: u64) -> Result<(), HeaderError> {
         self.stream(length, |_| ())
     }
 
+    pub fn string_length(&mut self) -> Result<u64, HeaderError> {
+        self.count("bytes in a string", MAX_STRING_BYTES)
+    }
+
     fn text_of(&mut self, length: u64, keep: u64) -> Result<String, HeaderError> {
-        let mut bytes = Vec::new();
-        self.append_to(&mut bytes, length.min(keep))?;
-        self.skip(length.saturating_sub(keep))?;
         let ellipsis = if length > keep { "…" } else { "" };
-        Ok(String::from_utf8_lossy(&bytes).into_owned() + ellipsis)
+        Ok(String::from_utf8_lossy(&self.start_of(length, keep)?).into_owned() + ellipsis)
+    }
+
+    fn start_of(&mut self, length: u64, keep: u64) -> Result<Vec<u8>, HeaderError> {
+        let mut bytes = Vec::new();
+        self.stream(length.min(keep), |chunk| bytes.extend_from_slice(chunk))?;
+        self.skip(length.saturating_sub(keep))?;
+        Ok(bytes)
     }
 
     fn stream(&mut self, mut length: u64, mut take: impl FnMut(&[u8])) -> Result<(), HeaderError> {

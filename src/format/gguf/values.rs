@@ -19,6 +19,7 @@ const WHOLE_LIST_ITEMS: u64 = 1024;
 const SAMPLE_ITEMS: u64 = 8;
 const KEPT_TEXT_BYTES: u64 = 64 << 10;
 const KEPT_TOKEN_BYTES: usize = 16 << 20;
+const TOKEN_START_BYTES: usize = 256;
 
 const TOKEN_LIST_KEY: &str = "tokenizer.ggml.tokens";
 
@@ -59,11 +60,18 @@ struct PackedTokens {
 }
 
 impl PackedTokens {
+    fn push(&mut self, token: &[u8]) {
+        if self.bytes.len() + 4 * self.ends.len() < KEPT_TOKEN_BYTES {
+            self.bytes.extend_from_slice(&token[..token.len().min(TOKEN_START_BYTES)]);
+            self.ends.push(self.bytes.len() as u32);
+        }
+    }
+
     fn text(&self, id: u64) -> Option<String> {
         let id = usize::try_from(id).ok()?;
         let end = *self.ends.get(id)? as usize;
         let start = id.checked_sub(1).map_or(0, |previous| self.ends[previous] as usize);
-        Some(String::from_utf8_lossy(&self.bytes[start..end.min(start + 256)]).into_owned())
+        Some(String::from_utf8_lossy(&self.bytes[start..end]).into_owned())
     }
 }
 
@@ -111,9 +119,7 @@ impl<R: BufRead> ValueReader<'_, R> {
             2 | 3 => self.fields.skip(rest * 2)?,
             4..=6 => self.fields.skip(rest * 4)?,
             10..=12 => self.fields.skip(rest * 8)?,
-            STRING => {
-                (0..rest).try_for_each(|_| self.fields.string_length().and_then(|bytes| self.fields.skip(bytes)))?
-            }
+            STRING => self.fields.each_string(rest, 0, |_| ())?,
             _ => (0..rest).try_for_each(|_| self.value(kind, depth).map(drop))?,
         }
         Ok(Value::List { length, items })
@@ -124,15 +130,7 @@ impl<R: BufRead> ValueReader<'_, R> {
         if kind != STRING {
             return self.list(kind, length, 1);
         }
-        for _ in 0..length {
-            let bytes = self.fields.string_length()?;
-            if tokens.bytes.len() + 4 * tokens.ends.len() < KEPT_TOKEN_BYTES {
-                self.fields.append_to(&mut tokens.bytes, bytes)?;
-                tokens.ends.push(tokens.bytes.len() as u32);
-            } else {
-                self.fields.skip(bytes)?;
-            }
-        }
+        self.fields.each_string(length, TOKEN_START_BYTES as u64, |token| tokens.push(token))?;
         let items = (0..SAMPLE_ITEMS).filter_map(|id| tokens.text(id)).map(Value::Text).collect();
         Ok(Value::List { length, items })
     }

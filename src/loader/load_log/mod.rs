@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 use super::CompanionRole;
 
 const MAX_LOG_BYTES: usize = 16 << 20;
+const MAX_LOG_LINES: usize = 300_000;
 /// The device under which all buffers in RAM are gathered.
 pub const LOGGED_HOST: &str = "Host";
 
@@ -46,7 +47,7 @@ pub struct LoggedSettings {
 
 #[derive(Debug, thiserror::Error)]
 pub enum LogError {
-    #[error("the log is larger than {} MiB; keep only the part where the model loads", MAX_LOG_BYTES >> 20)]
+    #[error("the log is larger than {} MiB or {MAX_LOG_LINES} lines; keep only the part where the model loads", MAX_LOG_BYTES >> 20)]
     TooLarge,
     #[error("the log has no buffer sizes; start llama.cpp with -v, and take all that it prints while the model loads")]
     NoFigures,
@@ -59,7 +60,7 @@ pub enum LogError {
 impl LoadLog {
     /// Where the text holds several runs, the last one counts.
     pub fn parse(text: &str) -> Result<Self, LogError> {
-        if text.len() > MAX_LOG_BYTES {
+        if text.len() > MAX_LOG_BYTES || text.lines().nth(MAX_LOG_LINES).is_some() {
             return Err(LogError::TooLarge);
         }
         reader::read(&anstream::adapter::strip_str(text).to_string())

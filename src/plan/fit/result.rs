@@ -97,7 +97,8 @@ impl Alternative {
     }
 
     pub fn words(&self) -> String {
-        format!("{}: {}", self.label, self.gain)
+        let joint = if self.gain.starts_with("would") { ", which" } else { ":" };
+        format!("{}{joint} {}", self.label, self.gain)
     }
 }
 

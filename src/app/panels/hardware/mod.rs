@@ -13,7 +13,7 @@ use crate::app::theme;
 use crate::estimate::HOST;
 use crate::hardware::catalogue::{self, Device};
 use crate::hardware::detect::Findings;
-use crate::hardware::{Gpu, MAX_GPUS, Machine, Ram};
+use crate::hardware::{Backend, Gpu, MAX_GPUS, Machine, Ram};
 use crate::store::Store;
 use keeping::Keeping;
 use machines_menu::MachinesMenu;
@@ -95,10 +95,20 @@ impl HardwarePanel {
             machine.ram = pool.clone();
             machine.ram.assume_kind();
         }
+        let is_mac = |gpu: &Gpu| gpu.backend == Backend::Metal && gpu.shares_ram() && !gpu.remote;
+        let new_mac = match &edit {
+            Edit::Add(choice) | Edit::Replace(_, choice) => Some(choice.gpu.clone()).filter(is_mac),
+            Edit::Remove(_) => None,
+        };
         match edit {
             Edit::Add(choice) => machine.gpus.push(choice.gpu),
             Edit::Replace(index, choice) => machine.gpus[index] = choice.gpu,
             Edit::Remove(index) => drop(machine.gpus.remove(index)),
+        }
+        // Apple's chips take no graphics cards.
+        if let Some(chip) = new_mac {
+            machine.gpus.retain(|gpu| gpu.remote);
+            machine.gpus.insert(0, chip);
         }
         if let Some(ram) = self.earlier_ram.take_if(|_| !machine.gpus.iter().any(Gpu::shares_ram)) {
             machine.ram = ram;
