@@ -18,6 +18,7 @@ mod preferences;
 mod quants;
 mod saving;
 mod shelf;
+mod spare_cores;
 mod start;
 mod state;
 mod theme;

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use poll_promise::Promise;
 
+use super::spare_cores::SpareCores;
 use crate::plan::Cancel;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -69,8 +70,12 @@ impl<I: Clone + PartialEq + Send + 'static, T: Send + 'static> Derived<I, T> {
         if self.is_for(input) {
             self.running = None;
         } else if self.running.is_none() {
-            let owned = input.clone();
-            self.running = Some((input.clone(), Job::start(ctx, move |cancel| work(&owned, cancel))));
+            let (owned, cores) = (input.clone(), SpareCores::of(ctx));
+            let in_turn = move |cancel: &Cancel| {
+                let _core = cores.wait_for_one();
+                (!cancel.is_requested()).then(|| work(&owned, cancel))?
+            };
+            self.running = Some((input.clone(), Job::start(ctx, in_turn)));
         }
     }
 

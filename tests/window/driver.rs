@@ -197,7 +197,14 @@ impl Window {
     }
 
     pub fn comes_to_rest(&mut self) -> bool {
-        self.harness.try_run_realtime().is_ok()
+        let started = Instant::now();
+        // Each job that ends asks for a frame.
+        while started.elapsed() < PATIENCE {
+            if self.harness.try_run_realtime().is_ok() {
+                return true;
+            }
+        }
+        false
     }
 
     /// Popups and layouts take a few frames to find their size.

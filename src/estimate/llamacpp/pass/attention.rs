@@ -75,7 +75,7 @@ impl Pass<'_> {
         let queries = self.run(rotate_keys(projections.queries));
         if let Some((keys, values)) = projections.new {
             let (keys, values) = (rotate_keys(keys), rotate_values(values));
-            if self.context.network.has_window() {
+            if self.has_window {
                 self.run(keys);
             }
             self.run(values);

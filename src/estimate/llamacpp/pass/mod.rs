@@ -61,6 +61,8 @@ struct Pass<'a> {
     context: &'a Context<'a>,
     batch: Batch,
     kernels: Kernels,
+    /// Of the network. Each layer asks, and finding out takes a look at them all.
+    has_window: bool,
     /// Steps of fused kernels, with the device of their layer.
     fused_steps: RefCell<Vec<(Kernel, Temp, Device)>>,
     /// Made on first use, and shared by all layers.
@@ -127,6 +129,7 @@ impl Context<'_> {
             context: self,
             batch,
             kernels,
+            has_window: self.network.has_window(),
             fused_steps: RefCell::default(),
             inputs: RefCell::default(),
             carried: Cell::default(),

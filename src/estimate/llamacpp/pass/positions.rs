@@ -28,7 +28,7 @@ impl Pass<'_> {
 
     fn layer_uses_rope(&self) -> bool {
         let network = self.context.network;
-        network.uses_rope && !(network.quirks.rope_only_in_window && !self.layer_is_windowed() && network.has_window())
+        network.uses_rope && !(network.quirks.rope_only_in_window && !self.layer_is_windowed() && self.has_window)
     }
 
     fn layer_is_windowed(&self) -> bool {
