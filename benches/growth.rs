@@ -48,7 +48,7 @@ fn in_one_file(bencher: Bencher, header: &Header) {
     open_and_estimate(bencher, &folder.path().join("a.gguf"));
 }
 
-#[divan::bench(args = [900, 9000], sample_count = 30)]
+#[divan::bench(args = [810, 8100], sample_count = 30)]
 fn tensors(bencher: Bencher, count: usize) {
     in_one_file(bencher, &with_layers(count / 9));
 }
