@@ -45,9 +45,6 @@ pub const SHORTCUTS: [(Action, &str, Modifiers, Key); 15] = [
 impl Action {
     /// Takes the keys of one shortcut out of this frame's input.
     pub fn pressed(ctx: &egui::Context) -> Option<Self> {
-        if ctx.memory(|memory| memory.top_modal_layer().is_some()) {
-            return None;
-        }
         // A text box has an undo of its own.
         let is_typing = ctx.text_edit_focused();
         let usable =

@@ -175,7 +175,8 @@ impl App {
         let request = self.top_bar.ui(ui, &self.opener, &mut self.installed.is_shown);
         let camera = self.shows_results().then_some(&mut self.tabs.camera);
         let tools = Tools { can_undo: self.history.can_undo(), can_redo: self.history.can_redo(), camera };
-        if let Some(action) = tools.ui(ui).or_else(|| Action::pressed(ui.ctx())) {
+        let has_dialog = self.help.is_some() || self.command_bar.is_asking();
+        if let Some(action) = tools.ui(ui).or_else(|| (!has_dialog).then(|| Action::pressed(ui.ctx()))?) {
             self.act(ui.ctx(), action);
         }
         request

@@ -60,7 +60,10 @@ pub fn help_ui(ui: &Ui, shown: &mut Option<HelpPage>) {
             HelpPage::About => about_ui(ui),
         });
     });
-    shown.take_if(|_| dialog.should_close());
+    if dialog.should_close() {
+        *shown = None;
+        ui.ctx().request_repaint();
+    }
 }
 
 fn shortcuts_ui(ui: &mut Ui) {
@@ -75,7 +78,7 @@ fn shortcuts_ui(ui: &mut Ui) {
 fn about_ui(ui: &mut Ui) {
     ui.label(kit::heading(ui, concat!("willfit ", env!("CARGO_PKG_VERSION")), 20.0));
     ui.add(Label::new(concat!(env!("CARGO_PKG_DESCRIPTION"), ". It is free, under the MIT licence.")).wrap());
-    let mut runtimes: Vec<&str> = Loader::all().iter().map(Loader::runtime).collect();
+    let mut runtimes: Vec<&str> = Loader::all().iter().filter(|it| it.dropped.is_none()).map(Loader::runtime).collect();
     runtimes.sort_unstable();
     runtimes.dedup();
     entry_ui(ui, "Estimates are for", &runtimes.join(", "));

@@ -22,7 +22,9 @@ use crate::plan::exl2::Measurement;
 use crate::text::printable;
 
 /// In a window with less room than this, the page scrolls.
-const LEAST_HEIGHT: f32 = 260.0;
+const LEAST_HEIGHT: f32 = 160.0;
+/// Once the page scrolls, there is no reason to squeeze.
+const SCROLLED_HEIGHT: f32 = 260.0;
 const TITLE_GAP: f32 = 2.0;
 /// On each side of a title. Where even the least does not leave room for all, the row wraps.
 const LEAST_PADDING: f32 = 4.0;
@@ -150,12 +152,13 @@ impl Tabs {
         }
         let is_new = std::mem::take(&mut self.is_newly_chosen);
         row_ui(ui, &offered, shown).into_iter().for_each(|clicked| self.show(clicked));
+        let room = height - (ui.cursor().top() - top) - 2.0 * f32::from(kit::CARD_PADDING) - 1.0;
         // In a low window, a tab would otherwise change out of sight.
-        if is_new && height - (ui.cursor().top() - top) < LEAST_HEIGHT {
-            let bottom = ui.cursor().top() + LEAST_HEIGHT + 3.0 * f32::from(kit::CARD_PADDING);
+        if is_new && room < LEAST_HEIGHT {
+            let bottom = ui.cursor().top() + SCROLLED_HEIGHT + 3.0 * f32::from(kit::CARD_PADDING);
             ui.scroll_to_rect(egui::Rect::from_x_y_ranges(ui.max_rect().x_range(), top..=bottom), None);
         }
-        let height = (height - (ui.cursor().top() - top) - 2.0 * f32::from(kit::CARD_PADDING) - 1.0).max(LEAST_HEIGHT);
+        let height = if room < LEAST_HEIGHT { SCROLLED_HEIGHT } else { room };
         let contents = |ui: &mut Ui| match shown {
             Tab::Quants => quants.into_iter().for_each(|quants| self.quants.ui(ui, quants, answer)),
             Tab::Memory => self.memory.ui(ui, answer, settings, height),

@@ -41,6 +41,10 @@ impl CommandBar {
         self.share.outcome = Some(text);
     }
 
+    pub fn is_asking(&self) -> bool {
+        self.paste.is_open
+    }
+
     pub fn ask_for_command(&mut self) {
         self.paste.is_open = true;
     }

@@ -25,6 +25,7 @@ impl PasteBox {
         let modal = kit::dialog(ui, "paste a command", WIDTH, |ui| self.contents_ui(ui));
         if modal.should_close() || modal.inner.is_some() {
             *self = Self::default();
+            ui.ctx().request_repaint();
         }
         modal.inner
     }
