@@ -16,6 +16,8 @@ pub enum UnitError {
     NotACount(String),
     #[error("\"{0}\" is not a memory size; write a number and a unit, like 24GiB or 24576MiB")]
     NotASize(String),
+    #[error("the comma in \"{0}\" could mean several things; write one number with a decimal point, like 24.5")]
+    Comma(String),
 }
 
 /// Multiplies numbers that come from files and settings, stopping at [`MAX_BYTES`].
@@ -39,6 +41,9 @@ pub fn parse_count(text: &str) -> Result<u64, UnitError> {
     };
     let groups: Vec<&str> = digits.split([',', '_', ' ']).collect();
     // "1,5k" and "32.000" mean different things in different countries.
+    if has_stray_comma(digits) {
+        return Err(UnitError::Comma(text.trim().to_owned()));
+    }
     if groups[1..].iter().any(|group| group.len() != 3) || (scale == 1.0 && digits.contains('.')) {
         return Err(error());
     }
@@ -61,14 +66,27 @@ pub fn parse_size(text: &str) -> Result<u64, UnitError> {
         "" => "b".to_owned(),
         prefix => format!("{prefix}ib"),
     };
-    let size: ByteSize = format!("{} {unit}", number.trim()).parse().map_err(|_| error())?;
+    let size: ByteSize = format!("{} {unit}", number.trim().replace(',', "")).parse().map_err(|_| error())?;
+    // Only the small units come in thousands, so "1,500 GB" may well be one and a half.
+    if number.contains(',') && (has_stray_comma(number.trim()) || !["b", "kib", "mib"].contains(&unit.as_str())) {
+        return Err(UnitError::Comma(text.trim().to_owned()));
+    }
     Some(size.as_u64()).filter(|&bytes| bytes <= MAX_BYTES).ok_or_else(error)
+}
+
+/// Whether it is a number with a comma that does not set off thousands.
+fn has_stray_comma(number: &str) -> bool {
+    let is_number = number.starts_with(|c: char| c.is_ascii_digit()) && number.replace(',', "").parse::<f64>().is_ok();
+    is_number && number.split('.').next().unwrap_or(number).split(',').skip(1).any(|group| group.len() != 3)
 }
 
 /// Reads `10`, `7.5` or `10 tokens/s`.
 pub fn parse_speed(text: &str) -> Result<f64, String> {
     let lower = unwrapped(text).to_lowercase();
     let number = ["tokens/s", "tok/s", "t/s"].iter().find_map(|unit| lower.strip_suffix(unit)).unwrap_or(&lower);
+    if has_stray_comma(number.trim()) {
+        return Err(UnitError::Comma(text.trim().to_owned()).to_string());
+    }
     let speed = number.trim().parse().ok().filter(|speed| (0.0..=1e6).contains(speed));
     speed.ok_or_else(|| format!("\"{}\" is not a speed; write tokens per second, like 10 or 7.5", text.trim()))
 }
@@ -134,11 +152,20 @@ mod tests {
 
     #[test]
     fn sizes_are_binary_and_need_a_unit() {
-        for text in ["24GiB", "24 GB", "24g", "24576MiB", "'24 gib'"] {
+        for text in ["24GiB", "24 GB", "24g", "24576MiB", "24,576 MiB", "'24 gib'"] {
             assert_eq!(parse_size(text), Ok(24 * GIB), "{text}");
         }
         for text in ["24", "GB", "-1GB", "1,5 GB", "24 parsecs", "99999999 TB"] {
             assert!(parse_size(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_comma_that_may_be_a_decimal_mark_is_named() {
+        let sizes = ["24,5 GB", "1,500GB", "8,12g"].map(|text| parse_size(text).map_err(|error| error.to_string()));
+        let others = [parse_count("1,5k").map_err(|error| error.to_string()), parse_speed("7,5 t/s").map(|_| 0)];
+        for outcome in sizes.into_iter().chain(others) {
+            assert!(outcome.as_ref().is_err_and(|error| error.contains("comma")), "{outcome:?}");
         }
     }
 

@@ -12,7 +12,7 @@ use crate::warning::{Warning, WarningCode};
 
 #[derive(Debug, clap::Args)]
 pub struct Hardware {
-    /// A device of `willfit devices`, a card's free memory such as 24GiB, or "none"; repeat it for several
+    /// A name such as "RTX 3090", a card's free memory such as 24GiB, or "none"; repeat it for several
     /// [default: this machine's]
     #[arg(long, value_name = "NAME[:SIZE]|SIZE")]
     pub gpu: Vec<String>,
@@ -66,7 +66,7 @@ impl Known {
 
     /// A name that is not found may well be in a file that could not be read.
     fn failure(&self, error: HardwareError) -> Failure {
-        let is_unknown = matches!(error, HardwareError::UnknownDevice(_) | HardwareError::UnknownMachine { .. });
+        let is_unknown = matches!(error, HardwareError::UnknownDevice { .. } | HardwareError::UnknownMachine { .. });
         let unread: Vec<&str> = self.warnings.iter().map(|warning| warning.message.as_str()).collect();
         if is_unknown && !unread.is_empty() {
             return format!("{error}. {}", unread.join(" ")).into();
@@ -87,6 +87,7 @@ pub fn resolve(options: &Hardware) -> Result<(Machine, Vec<Warning>), Failure> {
     if !named.is_empty() && named.len() < options.gpu.len() {
         return Err(Failure::wrong_call("--gpu none cannot go with another --gpu; leave one of them out"));
     }
+    let named: Vec<&str> = named.into_iter().flat_map(|gpu| repeated(gpu)).collect();
     if named.len() > MAX_GPUS {
         return Err(Failure::wrong_call(format!("llama.cpp uses at most {MAX_GPUS} GPUs; give fewer")));
     }
@@ -96,9 +97,17 @@ pub fn resolve(options: &Hardware) -> Result<(Machine, Vec<Warning>), Failure> {
     Ok((machine, warnings))
 }
 
+/// "2x RTX 3090" is that card twice.
+fn repeated(text: &str) -> impl Iterator<Item = &str> {
+    let counted = unwrapped(text).split_once(['x', 'X', '×']).filter(|(_, name)| !name.trim().is_empty());
+    let counted = counted.and_then(|(count, name)| Some((name, count.trim().parse::<std::num::NonZeroU8>().ok()?)));
+    let (name, count) = counted.map_or((text, 1), |(name, count)| (name, count.get().into()));
+    std::iter::repeat_n(name, count)
+}
+
 fn machine(
     options: &Hardware,
-    named: &[&String],
+    named: &[&str],
     known: &Known,
     warnings: &mut Vec<Warning>,
 ) -> Result<Machine, HardwareError> {

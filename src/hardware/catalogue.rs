@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::name::TypedName;
 use super::stored::checked::{self, Size};
 use super::{Backend, Gpu, GpuMemory, HardwareError, OperatingSystem, Performance, Ram, driver};
 use crate::text::{abridged_list, is_same_name, squeezed};
@@ -107,22 +108,40 @@ pub fn ram_setups() -> impl Iterator<Item = &'static Device> + Clone {
     devices().iter().filter(|device| device.kind == DeviceKind::System)
 }
 
-/// An exact name wins, then a unique part of one, then an alias. Letter case and spacing make no difference.
+/// Letter case and spacing make no difference.
 pub fn find<'a>(devices: impl Iterator<Item = &'a Device>, name: &str) -> Result<&'a Device, HardwareError> {
-    let (mut candidates, others): (Vec<&Device>, Vec<&Device>) = devices.partition(|device| device.matches(name));
-    if candidates.is_empty() {
-        candidates.extend(others.into_iter().filter(|it| it.aliases.iter().any(|alias| is_same_name(alias, name))));
+    find_with_size(devices, name, None).map(|(device, _)| device)
+}
+
+/// Also gives the size in the name. `memory` is one that was given beside it, which tells apart a card's versions.
+pub(super) fn find_with_size<'a>(
+    devices: impl Iterator<Item = &'a Device>,
+    name: &str,
+    memory: Option<u64>,
+) -> Result<(&'a Device, Option<u64>), HardwareError> {
+    let devices: Vec<&Device> = devices.collect();
+    let containing: Vec<&Device> = devices.iter().copied().filter(|device| device.matches(name)).collect();
+    // What release 0.1.0 found, it finds for good: an exact name, or a part that only one of its names had.
+    let exact = containing.iter().find(|device| is_same_name(&device.name, name));
+    let released: Vec<_> = containing.iter().filter(|device| !device.added_later).collect();
+    if let Some(device) = exact.or(released.first().copied().filter(|_| released.len() == 1)) {
+        return Ok((device, None));
     }
-    if let Some(exact) = candidates.iter().find(|device| is_same_name(&device.name, name)) {
-        return Ok(exact);
+    let typed = TypedName::new(name);
+    let mut likeliest = typed.likeliest(devices.iter().copied());
+    let has_memory = |device: &&Device| memory.is_some_and(|bytes| device.sold_size_near(bytes).is_some());
+    if likeliest.iter().any(has_memory) {
+        likeliest.retain(has_memory);
     }
-    let earlier: Vec<&Device> = candidates.iter().copied().filter(|device| !device.added_later).collect();
-    match (&candidates[..], &earlier[..]) {
-        ([], _) => Err(HardwareError::UnknownDevice(name.to_owned())),
-        (&[only], _) | (_, &[only]) => Ok(only),
-        _ => {
-            let names: Vec<&str> = candidates.iter().map(|device| device.name.as_str()).collect();
-            Err(HardwareError::AmbiguousDevice { name: name.to_owned(), candidates: abridged_list(&names, 20) })
+    let names = |devices: &[&Device], most| abridged_list(&Vec::from_iter(devices.iter().map(|it| &it.name)), most);
+    match (&likeliest[..], &containing[..]) {
+        (&[only], _) => Ok((only, typed.bytes.map(|bytes| only.sold_size_near(bytes).unwrap_or(bytes)))),
+        ([], [] | [_]) => {
+            let alike = devices.into_iter().filter(|it| typed.shares_number_with(it) || it.matches(name));
+            Err(HardwareError::UnknownDevice { name: name.to_owned(), nearest: names(&Vec::from_iter(alike), 6) })
+        }
+        ([], several) | (several, _) => {
+            Err(HardwareError::AmbiguousDevice { name: name.to_owned(), candidates: names(several, 20) })
         }
     }
 }
@@ -132,7 +151,8 @@ impl Device {
         squeezed(&self.name).contains(&squeezed(part_of_name))
     }
 
-    /// Whether every word is part of its name, or of one alias, or is its vendor, architecture or back end.
+    /// Whether it is a name for the device, or every word is part of its name or of one alias, or is its vendor,
+    /// architecture or back end.
     pub fn answers_search(&self, search: &str) -> bool {
         let backends = self.backends.iter().map(|backend| backend.label());
         let labels = backends.chain([self.vendor.as_str(), self.architecture.as_str()]);
@@ -144,7 +164,9 @@ impl Device {
             words.clone().any(|word| word.len() >= 3 && alias.starts_with(&word.to_lowercase()))
                 && words.clone().all(|word| is_found(word) || alias.contains(&word.to_lowercase()))
         };
-        words.clone().all(is_found) || self.aliases.iter().any(is_known_as)
+        words.clone().all(is_found)
+            || self.aliases.iter().any(is_known_as)
+            || TypedName::new(search).lacks(self).is_some()
     }
 
     pub fn to_ram(&self, bytes: u64) -> Ram {

@@ -4,6 +4,7 @@ pub mod catalogue;
 pub mod detect;
 mod dollars;
 mod driver;
+mod name;
 mod performance;
 pub mod prices;
 mod spec;

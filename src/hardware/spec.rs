@@ -8,8 +8,13 @@ use crate::units::{UnitError, parse_size};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum HardwareError {
-    #[error("no device in the catalogue is called \"{0}\"; see `willfit devices`, or give a size such as 24GiB")]
-    UnknownDevice(String),
+    #[error(
+        "no device in the catalogue is called \"{name}\"{}; see `willfit devices`, or give a size such as 24GiB",
+        if .nearest.is_empty() { String::new() } else { format!(" (the nearest: {})", .nearest) }
+    )]
+    UnknownDevice { name: String, nearest: String },
+    #[error("\"{0}\" names several devices; give each its own --gpu")]
+    SeveralDevices(String),
     #[error("\"{name}\" could be any of: {candidates}; give more of the name")]
     AmbiguousDevice { name: String, candidates: String },
     #[error("{device} does not run on {asked}; its back ends are {offered}")]
@@ -54,6 +59,11 @@ impl Catalogue {
         Ok((gpu, pool))
     }
 
+    /// `None` for text that is, or may be, a GPU's name.
+    pub fn bare_gpu_size(&self, text: &str) -> Option<u64> {
+        bare_size(unwrapped(text), || self.gpus()).ok()?
+    }
+
     /// A name without a size takes `default_bytes`.
     pub fn parse_ram(&self, text: &str, default_bytes: impl FnOnce() -> u64) -> Result<Ram, HardwareError> {
         let (device, bytes) = parse_device(text, || self.ram_setups())?;
@@ -84,20 +94,43 @@ fn parse_device<'a, I: Iterator<Item = &'a Device>>(
     text: &str,
     devices: impl Fn() -> I,
 ) -> Result<(Option<&'a Device>, Option<u64>), HardwareError> {
-    let text = unwrapped(text);
-    // "780M" is a Radeon, but "780 MiB" and "24G" are sizes.
-    let may_be_name = text.ends_with(['m', 'M']) && devices().any(|device| device.matches(text));
-    if let Some(bytes) = parse_size(text).ok().filter(|_| !may_be_name) {
+    let text = without_index(unwrapped(text));
+    if let Some(bytes) = bare_size(text, &devices)? {
         return Ok((None, Some(bytes)));
     }
-    let (name, bytes) = match text.rsplit_once(':') {
+    let (name, bytes) = match text.rsplit_once(':').filter(|_| !text.contains("(UUID:")) {
         Some((name, size)) => (name, Some(parse_size(size)?)),
         None => (text, None),
     };
     // A short bare number is a size that lacks its unit, not a part of some name.
-    if name.len() < 3 && name.parse::<u32>().is_ok() {
+    if (name.len() < 3 || name.contains('.')) && name.parse::<f64>().is_ok() {
         return Err(UnitError::NotASize(name.to_owned()).into());
     }
-    let device = catalogue::find(devices(), name)?;
-    Ok((Some(device), bytes.or(device.largest_memory())))
+    let is_device = |part| parse_size(part).is_ok() || catalogue::find(devices(), part).is_ok();
+    let is_list = || name.contains([',', '+']) && name.split([',', '+']).take(2).map(str::trim).all(is_device);
+    match catalogue::find_with_size(devices(), name, bytes) {
+        Ok((device, in_name)) => Ok((Some(device), bytes.or(in_name).or(device.largest_memory()))),
+        Err(HardwareError::UnknownDevice { .. }) if is_list() => Err(HardwareError::SeveralDevices(text.to_owned())),
+        Err(error) => Err(error),
+    }
+}
+
+/// "780M" is a Radeon and "3090 Ti" a GeForce, but "780 MiB" and "24G" are sizes.
+fn bare_size<'a, I: Iterator<Item = &'a Device>>(
+    text: &str,
+    devices: impl Fn() -> I,
+) -> Result<Option<u64>, UnitError> {
+    const TIB: u64 = 1 << 40;
+    match parse_size(text) {
+        Ok(_) if text.ends_with(['m', 'M']) && devices().any(|device| device.matches(text)) => Ok(None),
+        Ok(bytes) => Ok(Some(bytes).filter(|&bytes| bytes < 100 * TIB || text.ends_with(['b', 'B']))),
+        Err(error @ UnitError::Comma(_)) => Err(error),
+        Err(_) => Ok(None),
+    }
+}
+
+/// `nvidia-smi -L` starts each line with "GPU 0:".
+fn without_index(text: &str) -> &str {
+    let numbered = text.strip_prefix("GPU ").and_then(|rest| rest.split_once(": "));
+    numbered.filter(|(index, _)| index.parse::<u8>().is_ok()).map_or(text, |(_, name)| name)
 }

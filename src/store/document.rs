@@ -49,7 +49,27 @@ impl<'a> Document<'a> {
     pub(super) fn content<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
         match dialect().from_str::<Envelope<T>>(&self.text) {
             Ok(envelope) => Ok(envelope.content),
-            Err(error) => Err(Mistake { line: error.span.end.line, problem: error.code.to_string() }),
+            Err(error) => {
+                let problem = self.about_number(&error).unwrap_or_else(|| error.code.to_string());
+                Err(Mistake { line: error.span.end.line, problem })
+            }
+        }
+    }
+
+    /// The parser only says which token it expected, where a number has a decimal comma or must be whole.
+    fn about_number(&self, error: &ron::error::SpannedError) -> Option<String> {
+        let line = self.text.lines().nth(error.span.end.line.checked_sub(1)?)?;
+        let place = line.char_indices().nth(error.span.end.col.saturating_sub(1)).map_or(line.len(), |(at, _)| at);
+        let is_of_number = |c: char| c.is_ascii_digit() || ".,".contains(c);
+        let start = line[..place].trim_end_matches(is_of_number).len();
+        let number = line[start..].split(|c| !is_of_number(c)).next()?.trim_matches(',');
+        match error.code {
+            ron::Error::Message(_) => None,
+            _ if number.contains(',') && !number.contains('.') => {
+                Some(format!("{number} has a decimal comma; write a point, as in {}", number.replace(',', ".")))
+            }
+            _ if number.contains('.') => Some(format!("{number} has decimals, where a whole number is needed")),
+            _ => None,
         }
     }
 }

@@ -90,7 +90,7 @@ fn refusals_exit_with_1_and_wrong_calls_with_2() {
         ("--gpu 8GiB -- -c lots", 1, "write it like 32768"),
         ("--gpu 8GiB -- -c", 1, "needs a value"),
         ("--gpu 24", 2, "a number and a unit"),
-        ("--gpu 4070", 2, "GeForce RTX 4070 SUPER"),
+        ("--gpu 3080", 2, "GeForce RTX 3080 12 GB"),
         ("--gpu none --gpu 8GiB", 2, "--gpu none"),
     ] {
         let output = willfit("estimate", args);

@@ -67,8 +67,8 @@ fn every_device_of_the_catalogue_is_complete_and_found_by_its_name() {
 #[test]
 fn a_unique_part_is_a_name_and_an_ambiguous_one_lists_the_candidates() {
     assert_eq!(parse_gpu("7900xtx", None).expect("a GPU").0.name, "Radeon RX 7900 XTX");
-    let Err(HardwareError::AmbiguousDevice { candidates, .. }) = parse_gpu("3090", None) else { panic!("two match") };
-    assert_eq!(candidates, "GeForce RTX 3090, GeForce RTX 3090 Ti");
+    let Err(HardwareError::AmbiguousDevice { candidates, .. }) = parse_gpu("3080", None) else { panic!("two match") };
+    assert_eq!(candidates, "GeForce RTX 3080 10 GB, GeForce RTX 3080 12 GB");
 }
 
 #[test]
@@ -158,6 +158,16 @@ fn a_mistake_is_reported_with_its_line_and_nothing_is_overwritten() {
 }
 
 #[test]
+fn a_mistaken_number_is_explained_in_plain_words() {
+    for (right, wrong, cause) in
+        [("82.6", "82,6", "write a point, as in 82.6"), ("[48]", "[47.5]", "47.5 has decimals")]
+    {
+        let error = Config::holding(&DEVICES.replace(right, wrong), MACHINES).store().load::<OwnDevices>();
+        assert!(error.as_ref().is_err_and(|error| error.to_string().contains(cause)), "{error:?}");
+    }
+}
+
+#[test]
 fn a_correction_holds_while_the_other_figures_stay_live() {
     let machines: Machines = Config::holding(DEVICES, MACHINES).store().load().expect("it opens");
     let detect = |name| {
@@ -181,6 +191,7 @@ fn own_devices_and_machines_work_on_the_command_line() {
     assert_eq!(capacities("--gpu|modded|--ram|tuned:32GB"), json!([32 * GIB, 48 * GIB]));
     assert_eq!(capacities("--machine|mac"), json!([60 * GIB, 56 * GIB]));
     assert_eq!(capacities("--machine|tower|--gpu|12GB"), json!([92 * GIB, 12 * GIB]));
+    assert_eq!(capacities("--gpu|2x modded|--ram|32GB"), json!([32 * GIB, 48 * GIB, 48 * GIB]));
     let speed = |args| parsed(&config.estimate(args))["speed"]["generation"].as_f64();
     assert!(speed("--gpu|none|--ram|tuned:32GB").is_some());
     assert_eq!(speed("--gpu|none|--ram|32GB"), None);

@@ -1,26 +1,13 @@
 //! From a driver's name for a GPU to its entry in the catalogue. In doubt there is none: no speed beats a wrong one.
 
-use std::collections::BTreeSet;
-
 use super::{Adapter, Memory, Vendor};
 use crate::hardware::Catalogue;
 use crate::hardware::catalogue::{Device, DeviceKind};
+use crate::hardware::name::{TypedName, without_size, words};
 use crate::text::is_same_name;
-use crate::units::GIB;
 
-/// Words that tell no two products apart.
-const NOISE: &str =
-    "nvidia geforce tesla amd radeon rx instinct intel r tm graphics gpu generation workstation edition series";
-/// Drivers' names that have other words than the catalogue's.
-const ALIASES: [(&str, &str); 5] = [
-    ("H100 HBM3", "H100 SXM"),
-    ("H200", "H200 SXM"),
-    ("P100 PCIe", "P100"),
-    // It was made for laptops alone.
-    ("RTX 2050", "RTX 2050 Laptop"),
-    // The 56 and the 64 share this name, so the slower stands for both.
-    ("RX Vega", "RX Vega 56"),
-];
+/// The 56 and the 64 share this name, so the slower stands for both.
+const VEGA: (&str, &str) = ("Radeon RX Vega", "Radeon RX Vega 56");
 /// Products that share a name are one for speeds if their TFLOPS differ by less than this factor.
 const ALIKE: f64 = 1.15;
 
@@ -36,10 +23,11 @@ pub fn identify<'a>(catalogue: &'a Catalogue, adapter: &Adapter, ram_bytes: u64)
 fn card<'a>(catalogue: &'a Catalogue, adapter: &Adapter, bytes: u64) -> Option<&'a Device> {
     // The PCI table names every product of a chip: "Navi 32 [Radeon RX 7700 XT / 7800 XT]".
     let products = adapter.name.split_once('[').map_or(adapter.name.as_str(), |(_, products)| products);
-    let aliased = |name| ALIASES.iter().find(|(alias, _)| word_set(alias) == word_set(name)).map_or(name, |it| it.1);
-    let names: Vec<_> = products.split('/').map(aliased).map(word_set).collect();
+    let names = products.split('/').map(|name| if name.trim().ends_with(VEGA.0) { VEGA.1 } else { name });
+    let names: Vec<_> = names.map(TypedName::new).collect();
+    let is_named = |device: &Device| names.iter().any(|name| name.lacks(device).is_some_and(|it| it.is_empty()));
     let cards = made_by(catalogue, adapter.vendor, DeviceKind::Discrete);
-    slowest_if_alike(cards.filter(|device| is_sold_with(device, bytes) && names.contains(&word_set(&device.name))))
+    slowest_if_alike(cards.filter(|device| is_sold_with(device, bytes) && is_named(device)))
 }
 
 /// The MI50 and the MI60, for one, have the same name in every table.
@@ -61,9 +49,12 @@ pub fn arc_in(cpu: &str) -> Option<String> {
 /// These end in their model number, such as 780M or GB10.
 pub fn integrated<'a>(catalogue: &'a Catalogue, vendor: Vendor, name: &str) -> Option<&'a Device> {
     // Of "Arc Graphics 130V / 140V", the full chip is the common one. AMD's pairs are too far apart to guess.
-    let found = word_set(name.rsplit('/').next().filter(|_| vendor == Vendor::Intel || !name.contains('/'))?);
-    let is_named = |number: String| number.contains(|c: char| c.is_ascii_digit()) && found.contains(&number);
-    only(made_by(catalogue, vendor, DeviceKind::Unified).filter(|it| words(&it.name).pop().is_some_and(is_named)))
+    let found = name.rsplit('/').next().filter(|_| vendor == Vendor::Intel || !name.contains('/'))?.to_lowercase();
+    let found = without_size(&found).0;
+    let is_named = |number: &str| number.contains(|c: char| c.is_ascii_digit()) && words(&found).any(|it| it == number);
+    let ends_in_it =
+        |device: &&Device| words(&without_size(&device.name.to_lowercase()).0).last().is_some_and(is_named);
+    only(made_by(catalogue, vendor, DeviceKind::Unified).filter(ends_in_it))
 }
 
 /// Without the number of cores, the RAM's size may still tell the variants of a chip apart.
@@ -77,25 +68,10 @@ fn made_by(catalogue: &Catalogue, vendor: Vendor, kind: DeviceKind) -> impl Iter
     catalogue.gpus().filter(move |device| device.kind == kind && may_be_theirs(device))
 }
 
-/// Drivers report up to an eighth less than the box, which error correction and firmware take.
-fn is_sold_with(device: &Device, bytes: u64) -> bool {
-    device.memory_gib.iter().any(|gib| (gib * GIB / 100 * 87..=gib * GIB / 100 * 102).contains(&bytes))
+fn is_sold_with(device: &Device, reported: u64) -> bool {
+    device.sizes_reported_as(reported).next().is_some()
 }
 
 fn only<'a>(mut devices: impl Iterator<Item = &'a Device>) -> Option<&'a Device> {
     devices.next().filter(|_| devices.next().is_none())
-}
-
-fn word_set(name: &str) -> BTreeSet<String> {
-    words(name).into_iter().collect()
-}
-
-/// Without noise or memory sizes.
-fn words(name: &str) -> Vec<String> {
-    let name =
-        name.to_lowercase().replace(" gb ", "gb ").replace("mobile", "laptop").replace("with max-q design", "laptop");
-    let name = name.strip_suffix(" gb").map_or_else(|| name.clone(), |rest| format!("{rest}gb"));
-    let is_size = |word: &str| word.strip_suffix("gb").is_some_and(|number| number.parse::<u32>().is_ok());
-    let tells = |word: &&str| !word.is_empty() && !is_size(word) && !NOISE.split(' ').any(|noise| noise == *word);
-    name.split(|c: char| !c.is_alphanumeric()).filter(tells).map(str::to_owned).collect()
 }

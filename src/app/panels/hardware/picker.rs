@@ -8,11 +8,11 @@ use egui::{
 
 use crate::app::kit;
 use crate::app::state::GpuChoice;
-use crate::hardware::catalogue::Device;
+use crate::hardware::catalogue::{self, Device};
 use crate::hardware::{Catalogue, Gpu};
 use crate::report::devices::backend_list;
 use crate::text::printable;
-use crate::units::{GIB, format_size, parse_size};
+use crate::units::{GIB, format_size};
 
 const WIDTH: f32 = 450.0;
 const LIST_HEIGHT: f32 = 340.0;
@@ -67,7 +67,12 @@ impl Picker {
             let size = device.bandwidth.map(|bandwidth| format!("{bandwidth:.0} GB/s")).unwrap_or_default();
             Row { name: device.name.clone(), figures: None, size, value: device }
         };
-        let rows = |search: &str| catalogue.ram_setups().filter(|it| it.answers_search(search)).map(row).collect();
+        let rows = |search: &str| {
+            let mut rows: Vec<_> = catalogue.ram_setups().filter(|it| it.answers_search(search)).map(row).collect();
+            let meant = catalogue::find(catalogue.ram_setups(), search).ok();
+            rows.sort_by_key(|row| Some(row.value) != meant);
+            rows
+        };
         self.ui(button, &wording, kit::ROW_HEIGHT, rows)
     }
 
@@ -133,14 +138,19 @@ fn list_ui<T>(ui: &mut Ui, rows: &[Row<T>], row_height: f32, mark: Mark, no_matc
 }
 
 fn gpu_rows(catalogue: &Catalogue, search: &str) -> Vec<Row<GpuChoice>> {
-    let sized = parse_size(search).ok().filter(|&bytes| bytes >= GIB).map(Gpu::of_size).map(|gpu| Row {
+    let sized = catalogue.bare_gpu_size(search).filter(|&bytes| bytes >= GIB).map(Gpu::of_size).map(|gpu| Row {
         name: gpu.name.clone(),
         figures: Some("Speed unknown · CUDA".to_owned()),
         size: "any card".to_owned(),
         value: GpuChoice { gpu, pool: None },
     });
     let named = catalogue.gpus().filter(|device| device.answers_search(search));
-    sized.into_iter().chain(named.flat_map(|device| variants(device, catalogue.is_own(&device.name)))).collect()
+    let mut rows: Vec<_> = named.flat_map(|device| variants(device, catalogue.is_own(&device.name))).collect();
+    // Enter takes what `--gpu` would take.
+    if let Ok((meant, pool)) = catalogue.parse_gpu(search, None) {
+        rows.sort_by_key(|row| (row.name != meant.name, row.value.gpu != meant || row.value.pool != pool));
+    }
+    sized.into_iter().chain(rows).collect()
 }
 
 fn variants(device: &Device, is_own: bool) -> Vec<Row<GpuChoice>> {
