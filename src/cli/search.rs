@@ -39,7 +39,7 @@ pub(super) fn answer(options: &Options) -> Result<String, Failure> {
         }
     })?;
     let cut_short = |error| Warning::new(WarningCode::SearchCutShort, format!("There are more results, but {error}."));
-    let warnings = found.interruption.map(cut_short).into_iter().collect();
+    let warnings = found.interruption.map(cut_short).into_iter().chain(found.stale_token).collect();
     let mut report = Report { models: found.models, verdicts: Vec::new(), warnings };
     if options.verdicts {
         let headers = read_first_headers(&report.models, &reading);

@@ -35,6 +35,7 @@ pub fn open(session: &Session, url: &Url, names: Option<Vec<String>>) -> Result<
     let mut model =
         checkpoint::open(&Server { session, beside: url, names }, link, parts.join("/"), config_name, held)?;
     model.origin = Some(origin);
+    model.warnings.extend(session.stale_token_warning());
     Ok(model)
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::libraries::ollama::Tagged;
 use super::libraries::{Environment, lm_studio};
-use super::{OpenError, checkpoint_folder, shards};
+use super::{OpenError, checkpoint_folder, pieces, shards};
 use crate::format::Header;
 use crate::format::{self, HeaderError};
 use crate::model::Model;
@@ -52,7 +52,7 @@ fn open_weights(path: &Path) -> Result<Model, OpenError> {
 }
 
 pub(super) fn read(path: &Path, warnings: &mut Vec<Warning>) -> Result<Header, OpenError> {
-    let unreadable = |error: HeaderError| OpenError::Unreadable { name: file_name(path), error };
+    let unreadable = |error: HeaderError| OpenError::unreadable(file_name(path), error);
     let facts = path.metadata().map_err(|error| match error.kind() {
         ErrorKind::NotFound => OpenError::NotFound(path.display().to_string()),
         _ => unreadable(error.into()),
@@ -69,7 +69,7 @@ pub(super) fn read(path: &Path, warnings: &mut Vec<Warning>) -> Result<Header, O
         let message = format!(
             "{name} holds {held} of {full}. The figures are for the whole file; it will not load until the download is complete."
         );
-        warnings.push(Warning::new(WarningCode::TruncatedFile, message));
+        warnings.push(pieces::warning(&name).unwrap_or_else(|| Warning::new(WarningCode::TruncatedFile, message)));
     }
     Ok(header)
 }

@@ -19,6 +19,9 @@ pub enum FolderError {
     NoModel(String),
     #[error("the folder {0} holds over {MAX_ENTRIES} files or {MAX_QUANTS} models; choose a folder within it")]
     TooLarge(String),
+    /// It holds the whole message.
+    #[error("{0}")]
+    Pieces(String),
     #[error("reading the folder was cancelled")]
     Cancelled,
 }
@@ -39,9 +42,10 @@ pub fn list(folder: &Path, reading: &Reading) -> Result<Listing, FolderError> {
         }
         files.extend(entry.ok().and_then(|entry| listed(folder, entry.path())));
     }
+    let advice = files.iter().find_map(|file| super::pieces::joining_advice(&file.path));
     let listing = Listing::new(title, None, files);
     match listing.quants.len() {
-        0 => Err(FolderError::NoModel(listing.title)),
+        0 => Err(advice.map_or(FolderError::NoModel(listing.title), FolderError::Pieces)),
         1..=MAX_QUANTS => Ok(listing),
         _ => Err(FolderError::TooLarge(listing.title)),
     }

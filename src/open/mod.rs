@@ -14,6 +14,7 @@ mod folder;
 pub mod libraries;
 mod listing;
 pub mod manifest;
+mod pieces;
 mod recent;
 mod remote;
 mod remote_listing;
@@ -59,6 +60,9 @@ pub enum OpenError {
     MissingShards { count: usize, missing: String },
     #[error("{0} is one shard of a split model, but is not named like NAME-00001-of-00003.gguf; restore its name")]
     RenamedShard(String),
+    /// It holds the whole message.
+    #[error("{0}")]
+    Piece(String),
     #[error("{0} does not belong with the other shards; download all shards of one quantisation again")]
     ForeignShard(String),
     #[error("{name}: {error}")]
@@ -90,6 +94,14 @@ impl OpenError {
                 | Self::Fetch { error: FetchError::Missing(_), .. }
                 | Self::Unreadable { error: HeaderError::LfsPointer | HeaderError::Empty, .. }
         )
+    }
+
+    /// Only the first piece of a cut-up file has a header.
+    fn unreadable(name: String, error: HeaderError) -> Self {
+        match pieces::joining_advice(&name) {
+            Some(advice) if !matches!(error, HeaderError::Io(_)) => Self::Piece(advice),
+            _ => Self::Unreadable { name, error },
+        }
     }
 
     fn fetching(name: &impl ToString, error: FetchError) -> Self {

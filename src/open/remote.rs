@@ -4,7 +4,7 @@ use url::Url;
 
 use super::address::{decoded, public_link};
 use super::checkpoint_folder::is_json;
-use super::{OpenError, Remote, checkpoint_remote, remote_listing, remote_ollama, shards};
+use super::{OpenError, Remote, checkpoint_remote, pieces, remote_listing, remote_ollama, shards};
 use crate::format::Header;
 use crate::format::{self, HeaderError};
 use crate::model::{HubFile, Model, Origin};
@@ -69,6 +69,7 @@ pub(super) fn open_file(session: &Session, url: &Url) -> Result<Model, OpenError
         let message = "The link and the command leave out the address's query and password, which may be secret. Add them back if the server needs them.";
         warnings.push(Warning::new(WarningCode::LinkShortened, message));
     }
+    warnings.extend(session.stale_token_warning());
     let mut model =
         Model::new(public_link(&first), header, warnings).map_err(|error| OpenError::Invalid { name, error })?;
     model.origin = Some(Origin { link: public_link(&first), file_name: file_name(&first), on_hub: None });
@@ -90,7 +91,7 @@ pub(super) fn read(session: &Session, url: &Url) -> Result<(Header, Vec<Warning>
     let header = format::read_header(&mut file, length).map_err(|error| match (file.failure(), error) {
         (Some(failure), _) => failed(failure),
         (None, HeaderError::WebPage) => failed(FetchError::WebPage),
-        (None, error) => OpenError::Unreadable { name: name.clone(), error },
+        (None, error) => OpenError::unreadable(name.clone(), error),
     })?;
     let mut warnings = Vec::new();
     if file.outage.is_some() {
@@ -103,7 +104,7 @@ pub(super) fn read(session: &Session, url: &Url) -> Result<(Header, Vec<Warning>
         let message = format!(
             "The server holds {held} of {name}'s {full}. The figures are for the whole file; this copy will not load."
         );
-        warnings.push(Warning::new(WarningCode::TruncatedFile, message));
+        warnings.push(pieces::warning(&name).unwrap_or_else(|| Warning::new(WarningCode::TruncatedFile, message)));
     }
     file.keep();
     Ok((header, warnings))

@@ -71,10 +71,11 @@ pub fn list(remote: &Remote, repository: &Repository, folder: &str, reading: &Re
     let files: Vec<_> = entries.map_err(failed)?.into_iter().filter(|entry| !entry.is_folder()).map(listed).collect();
     let start = if folder.is_empty() { String::new() } else { format!("{}/", folder.trim_end_matches('/')) };
     let names: Vec<String> = files.iter().filter_map(|file| Some(file.path.strip_prefix(&start)?.to_owned())).collect();
+    let advice = files.iter().find_map(|file| super::pieces::joining_advice(&file.path));
     let mut listing = Listing::new(remote.to_string(), repository.hf_name(), files);
     if listing.quants.is_empty() {
         if !names.iter().any(|name| name == CONFIG) {
-            return Err(OpenError::NoModelOnHub(remote.to_string()));
+            return Err(advice.map_or_else(|| OpenError::NoModelOnHub(remote.to_string()), OpenError::Piece));
         }
         let names = names.into_iter().filter(|name| !name.contains('/')).collect();
         return Ok(Holding::Checkpoint(

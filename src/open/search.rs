@@ -9,6 +9,7 @@ use super::{OpenError, Remote, Source, open_with};
 use crate::model::Model;
 use crate::source::{FetchError, Hub, Network, Reading, Session};
 use crate::text::unwrapped;
+use crate::warning::Warning;
 
 pub const MOST_WORD_CHARACTERS: usize = 200;
 pub const MOST_RESULTS: usize = 1000;
@@ -33,6 +34,7 @@ pub struct HubResults {
     pub models: Vec<HubModel>,
     /// Why the hub's further pages were not read.
     pub interruption: Option<FetchError>,
+    pub stale_token: Option<Warning>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -140,6 +142,7 @@ pub fn search_hub(words: &str, most: usize, reading: &Reading) -> Result<HubResu
     }
     results.models.sort_by_key(|model| Reverse(model.downloads));
     results.models.truncate(most);
+    results.stale_token = session.stale_token_warning();
     Ok(results)
 }
 

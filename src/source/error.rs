@@ -10,7 +10,9 @@ pub enum FetchError {
     Gated(&'static str),
     #[error("the repository does not exist, or is private or gated; check the name, or give an access token ({0})")]
     MissingOrPrivate(&'static str),
-    #[error("the hub rejected the access token; make a new one, or remove it ({0})")]
+    #[error(
+        "the hub rejected the access token as stale, and without it the repository is private or gated; make a new one ({0}), accept its terms if it has any, and check the name"
+    )]
     BadToken(&'static str),
     #[error("the access token lacks permission for this repository; give it read access, or use another ({0})")]
     WeakToken(&'static str),
@@ -30,6 +32,10 @@ pub enum FetchError {
     Unreachable { host: String, cause: String },
     #[error("{0} stopped answering; try again, or allow more seconds with WILLFIT_TIMEOUT")]
     Stalled(String),
+    #[error(
+        "{0} sends too slowly to wait for, and timed out; try again, use a mirror, or allow more seconds with WILLFIT_TIMEOUT"
+    )]
+    TooSlow(String),
     #[error("HF_HUB_OFFLINE is set, and this was not read before; unset it to go online")]
     Offline,
     #[error("{0} redirects in a loop; check the address, or use another mirror")]
@@ -54,7 +60,7 @@ impl FetchError {
 
     /// Whether the server said nothing about the file, so that a stored copy may stand in.
     pub(super) fn is_outage(&self) -> bool {
-        self.is_transient() || matches!(self, Self::Offline | Self::Stalled(_))
+        self.is_transient() || matches!(self, Self::Offline | Self::Stalled(_) | Self::TooSlow(_))
     }
 
     pub(super) fn is_transient(&self) -> bool {

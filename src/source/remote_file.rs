@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::reply::Reply;
+use super::reply::{LEAST_PROGRESS_BYTES, Reply};
 use super::session::MAX_RETRIES;
 use super::{FetchError, Session};
 use crate::units::MIB;
@@ -15,7 +15,8 @@ use crate::units::MIB;
 const CHECK_BYTES: u64 = 16 << 10;
 /// Enough to tell a file's start from its middle.
 const SIGNATURE_BYTES: usize = 24;
-const MAX_REQUESTS: u32 = 256;
+/// Beyond those that made real progress.
+const MAX_REQUESTS: usize = 256;
 
 /// Given a file's first bytes, how long its header must at least be.
 pub type LeastLength = fn(&[u8]) -> u64;
@@ -39,7 +40,8 @@ pub struct RemoteFile<'a> {
     /// With the place in the file of its next byte.
     body: Option<(Reply, usize)>,
     asked: Range<u64>,
-    requests: u32,
+    requests: usize,
+    /// Broken connections since the last one that made real progress.
     breaks: u32,
     has_ended: bool,
     is_stored: bool,
@@ -121,8 +123,12 @@ impl<'a> RemoteFile<'a> {
                     self.has_ended = is_whole || held == self.asked.start;
                     self.body = None;
                 }
-                Err(error) if error.is_transient() && self.breaks < MAX_RETRIES => {
-                    self.breaks += 1;
+                Err(error) if error.is_transient() => {
+                    let has_progressed = before - self.asked.start as usize >= LEAST_PROGRESS_BYTES;
+                    self.breaks = if has_progressed { 0 } else { self.breaks + 1 };
+                    if self.breaks > MAX_RETRIES {
+                        return Err(error);
+                    }
                     self.body = None;
                 }
                 Err(error) => return Err(error),
@@ -133,7 +139,7 @@ impl<'a> RemoteFile<'a> {
 
     fn request(&mut self, end: u64) -> Result<(), FetchError> {
         self.requests += 1;
-        if self.requests > MAX_REQUESTS {
+        if self.requests > MAX_REQUESTS + self.held.len() / LEAST_PROGRESS_BYTES {
             return Err(FetchError::unexpected(&self.url, "the file in too many pieces"));
         }
         self.asked = self.held.len() as u64..end;

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::blocking::{RequestBuilder, Response};
 use reqwest::header::HeaderMap;
@@ -13,6 +13,8 @@ use super::{FetchError, Reading};
 
 pub(super) const CANCEL_CHECK: Duration = Duration::from_millis(40);
 const CHUNK_BYTES: usize = 64 << 10;
+/// A server that sends less than this in the time that it may stay silent is given up.
+pub(super) const LEAST_PROGRESS_BYTES: usize = 16 << 10;
 
 type Chunk = Result<Vec<u8>, FetchError>;
 
@@ -28,11 +30,11 @@ impl Reply {
     pub(super) fn to(request: RequestBuilder, url: &Url, reading: &Reading) -> Result<Self, FetchError> {
         let (head_sender, head) = sync_channel(1);
         let (body_sender, body) = sync_channel(1);
-        let address = url.clone();
+        let (address, patience) = (url.clone(), reading.network.patience());
         std::thread::spawn(move || match request.send() {
             Ok(response) => {
                 if head_sender.send(Ok((response.status().as_u16(), response.headers().clone()))).is_ok() {
-                    pass_on(response, &address, &body_sender);
+                    pass_on(response, &address, patience, &body_sender);
                 }
             }
             Err(error) => drop(head_sender.send(Err(FetchError::of_transport(&address, error)))),
@@ -82,11 +84,20 @@ impl Reply {
     }
 }
 
-fn pass_on(mut response: Response, url: &Url, sender: &SyncSender<Chunk>) {
+fn pass_on(mut response: Response, url: &Url, patience: Duration, sender: &SyncSender<Chunk>) {
     let mut buffer = vec![0; CHUNK_BYTES];
+    // Since the last real progress. Time in which the reader was busy does not count.
+    let (mut waited, mut received) = (Duration::ZERO, 0);
     loop {
-        let chunk = match response.read(&mut buffer) {
+        let start = Instant::now();
+        let read = response.read(&mut buffer);
+        (waited, received) = (waited + start.elapsed(), received + read.as_ref().map_or(0, |count| *count));
+        if received >= LEAST_PROGRESS_BYTES {
+            (waited, received) = (Duration::ZERO, 0);
+        }
+        let chunk = match read {
             Ok(0) => return,
+            Ok(_) if waited > patience => Err(FetchError::TooSlow(host(url))),
             Ok(count) => Ok(buffer[..count].to_vec()),
             Err(error) => Err(match error.downcast::<reqwest::Error>() {
                 Ok(error) => FetchError::of_transport(url, error),

@@ -1,6 +1,7 @@
 //! Asking a server: redirects, the token, retries, and what each refusal means.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -11,6 +12,7 @@ use super::cache::Cache;
 use super::error::host;
 use super::reply::{CANCEL_CHECK, Reply};
 use super::{FetchError, Hub, Reading, Token};
+use crate::warning::{Warning, WarningCode};
 
 const MAX_REDIRECTS: usize = 20;
 pub(super) const MAX_RETRIES: u32 = 2;
@@ -25,6 +27,8 @@ pub struct Session<'a> {
     pub endpoint: Url,
     hub: Hub,
     token: Option<Token>,
+    /// The hub has rejected the token, which is not sent again.
+    is_token_stale: AtomicBool,
 }
 
 impl<'a> Session<'a> {
@@ -32,7 +36,21 @@ impl<'a> Session<'a> {
         let network = &reading.network;
         let typed = reading.token.clone().filter(|_| hub == Hub::HuggingFace);
         let token = typed.or_else(|| network.stored_token(hub));
-        Ok(Self { reading, cache: Cache::new(network.cache_folder()), endpoint: network.endpoint(hub)?, hub, token })
+        let (cache, endpoint) = (Cache::new(network.cache_folder()), network.endpoint(hub)?);
+        Ok(Self { reading, cache, endpoint, hub, token, is_token_stale: AtomicBool::new(false) })
+    }
+
+    /// For something that could be read without the token.
+    pub fn stale_token_warning(&self) -> Option<Warning> {
+        let message = format!(
+            "The hub rejected your access token as stale, so this was read without it. Make a new one or remove it ({}), or the runtime's download may fail.",
+            self.token_source()
+        );
+        self.is_token_stale.load(Ordering::Relaxed).then(|| Warning::new(WarningCode::StaleToken, message))
+    }
+
+    fn token_source(&self) -> &'static str {
+        if self.hub == Hub::HuggingFace { "HF_TOKEN, or `hf auth login`" } else { "MODELSCOPE_API_TOKEN" }
     }
 
     /// Scheme, host and port must all match: storage hosts share the hub's domain.
@@ -130,7 +148,14 @@ impl<'a> Session<'a> {
     fn follow(&self, start: &Url, range: Option<&Range<u64>>) -> Result<Reply, FetchError> {
         let mut url = start.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let reply = self.send(&url, range)?;
+            let is_trusted = self.is_on_hub(&url) && !self.is_token_stale.load(Ordering::Relaxed);
+            let token = self.token.as_ref().filter(|_| is_trusted);
+            let mut reply = self.send(&url, range, token)?;
+            // The hub refuses a stale token even for what anyone may read.
+            if reply.status == 401 && token.is_some() {
+                self.is_token_stale.store(true, Ordering::Relaxed);
+                reply = self.send(&url, range, None)?;
+            }
             if !matches!(reply.status, 301..=303 | 307 | 308) {
                 return Ok(reply);
             }
@@ -142,7 +167,7 @@ impl<'a> Session<'a> {
         Err(FetchError::RedirectLoop(host(start)))
     }
 
-    fn send(&self, url: &Url, range: Option<&Range<u64>>) -> Result<Reply, FetchError> {
+    fn send(&self, url: &Url, range: Option<&Range<u64>>, token: Option<&Token>) -> Result<Reply, FetchError> {
         if self.reading.cancel.is_requested() {
             return Err(FetchError::Cancelled);
         }
@@ -152,7 +177,7 @@ impl<'a> Session<'a> {
         } else if self.hub == Hub::Ollama {
             request = request.header("accept", "application/vnd.docker.distribution.manifest.v2+json");
         }
-        if let Some(token) = self.token.as_ref().filter(|_| self.is_on_hub(url)) {
+        if let Some(token) = token {
             request = request.bearer_auth(token.reveal());
             if self.hub != Hub::HuggingFace {
                 request = request.header("cookie", format!("m_session_id={}", token.reveal()));
@@ -163,15 +188,15 @@ impl<'a> Session<'a> {
 
     fn refusal(&self, reply: &Reply) -> FetchError {
         let (host, status) = (host(&reply.url), reply.status);
-        let remedy = if self.hub == Hub::HuggingFace { "HF_TOKEN, or `hf auth login`" } else { "MODELSCOPE_API_TOKEN" };
+        let remedy = self.token_source();
         let takes_token = self.hub != Hub::Ollama && self.is_on_hub(&reply.url);
-        let message = reply.header("x-error-message").unwrap_or_default().to_lowercase();
+        let is_stale = takes_token && self.is_token_stale.load(Ordering::Relaxed);
         match (reply.header("x-error-code").unwrap_or_default(), status) {
+            (_, 401 | 403) if is_stale => FetchError::BadToken(remedy),
             ("GatedRepo", _) => FetchError::Gated(remedy),
             ("RevisionNotFound", _) => FetchError::MissingRevision,
             ("EntryNotFound", _) => FetchError::Missing(host),
             ("EgressLimitReached", _) => FetchError::TransferLimit,
-            (_, 401) if takes_token && message.contains("invalid credentials") => FetchError::BadToken(remedy),
             ("RepoNotFound", _) => FetchError::MissingOrPrivate(remedy),
             (_, 403) if takes_token && self.token.is_some() => FetchError::WeakToken(remedy),
             (_, 401 | 403) if takes_token => FetchError::MissingOrPrivate(remedy),

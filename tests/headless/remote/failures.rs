@@ -17,13 +17,22 @@ impl Read for Silent {
     }
 }
 
+struct Trickle(Box<dyn Read>);
+
+impl Read for Trickle {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        self.0.read(&mut buffer[..2])
+    }
+}
+
 #[test]
 fn each_refusal_names_its_remedy_after_a_bounded_number_of_requests() {
     let cases = [
         (403, ("x-error-code", "GatedRepo"), "accept its terms", 1),
-        (401, ("x-error-code", "GatedRepo"), "accept its terms", 1),
-        (401, ("x-error-code", "RepoNotFound"), "private or gated", 1),
-        (401, ("x-error-message", "Invalid credentials in Authorization header"), "make a new one", 1),
+        (401, ("x-error-code", "GatedRepo"), "accept its terms", 2),
+        (401, ("x-error-code", "RepoNotFound"), "private or gated", 2),
+        (401, ("x-error-message", "Invalid credentials in Authorization header"), "make a new one", 2),
         (403, ("server", "hub"), "lacks permission", 1),
         (404, ("x-error-code", "RevisionNotFound"), "no such branch", 1),
         (404, ("x-error-code", "EntryNotFound"), "no such file", 1),
@@ -111,4 +120,36 @@ fn a_file_that_changes_between_ranges_is_refused() {
     let server =
         serving(|path, request| ranged(path, request).without("etag").with("etag", &request.number.to_string()));
     assert!(open(&format!("{}/m.gguf", server.url), &reading(&[])).expect_err("it changed").contains("changed"));
+}
+
+#[test]
+fn a_server_that_trickles_is_given_up() {
+    let server = serving(|path, request| {
+        let whole = ranged(path, request);
+        Response { body: Box::new(Trickle(whole.body)), ..whole }
+    });
+    let error = open(&format!("{}/m.gguf", server.url), &reading(&[("WILLFIT_TIMEOUT", "0.5")])).expect_err("too slow");
+    assert!(error.contains("WILLFIT_TIMEOUT"), "{error}");
+}
+
+#[test]
+fn cut_connections_are_resumed_for_as_long_as_they_bring_something() {
+    for (bytes, is_read) in [(100_000, true), (10, false)] {
+        let server = serving(move |path, request| {
+            let whole = ranged(path, request);
+            Response { body: Box::new(whole.body.take(bytes)), ..whole }
+        });
+        let opened = open(&format!("{}/m.gguf", server.url), &reading(&[]));
+        assert_eq!((opened.is_ok(), server.requests().len() > 3), (is_read, is_read), "{:?}", opened.err());
+    }
+}
+
+#[test]
+fn a_public_repository_opens_despite_a_stale_token() {
+    let hub = serving(|path, request| match request.headers.get("authorization") {
+        Some(_) => Response::text(401, "").with("x-error-code", "RepoNotFound"),
+        None => Response::from_folder(path.parent().expect("a folder"), request),
+    });
+    let model = open("o/r", &reading(&[("HF_ENDPOINT", &hub.url), ("HF_TOKEN", "secret")])).expect("it is public");
+    assert_eq!(model.warnings.iter().map(support::code).collect::<Vec<_>>(), ["stale-token"]);
 }
