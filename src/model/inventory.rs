@@ -81,6 +81,10 @@ impl Inventory {
     }
 }
 
+pub fn layer_in_name(name: &str) -> Option<usize> {
+    Name::parse(name).layer
+}
+
 struct Name<'a> {
     in_encoder: bool,
     layer: Option<usize>,

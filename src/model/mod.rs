@@ -2,6 +2,7 @@
 
 mod blocks;
 pub mod checkpoint;
+mod consistency;
 pub mod diffusion;
 mod facts;
 mod inventory;
@@ -87,6 +88,8 @@ pub enum ModelError {
     ImpossibleValue { key: String, value: String },
     #[error("the header lacks {0}, which llama.cpp needs; convert or download the model again")]
     MissingKey(String),
+    #[error("the header's {0}; the file is damaged and llama.cpp would refuse it, so download or convert it again")]
+    Mismatch(String),
     #[error("the tensor {0} appears twice; the file is damaged, download it again")]
     RepeatedTensor(String),
     #[error("the config's {key} is {value}, which no real model has; correct it, or download it again")]

@@ -9,7 +9,7 @@ use super::inventory::{Entry, Home, Inventory};
 use super::quirks::WindowRule;
 use super::recognise::Recogniser;
 use super::role::Family;
-use super::{Keys, Layer, ModelError, Parts, Quirks, Role};
+use super::{Keys, Layer, ModelError, Parts, Quirks, Role, consistency};
 use crate::format::{Header, Value};
 use crate::text::abridged_list;
 use crate::warning::{Warning, WarningCode};
@@ -61,7 +61,8 @@ impl Network {
         let layer_count = positive("block_count", MAX_LAYERS)? as usize;
         let width = positive("embedding_length", 1 << 20)?;
         let predicting = keys.count("nextn_predict_layers")?.unwrap_or(0) as usize;
-        let quirks = Quirks::of(keys.architecture()).cloned().unwrap_or_else(|| quirks_of_unknown(keys, warnings));
+        let known = Quirks::of(keys.architecture());
+        let quirks = known.cloned().unwrap_or_else(|| quirks_of_unknown(keys, warnings));
 
         let Inventory { shared, layers, entries } = Inventory::new(&header.tensors, layer_count);
         let main_layer_count = layer_count.checked_sub(predicting).filter(|&count| count > 0).unwrap_or(layer_count);
@@ -106,6 +107,15 @@ impl Network {
             entries,
             quirks,
         };
+        if let Some(mismatch) = consistency::mismatch(&network, keys, &header.tensors) {
+            if known.is_some_and(|quirks| quirks.unmodelled.is_none()) {
+                return Err(ModelError::Mismatch(mismatch));
+            }
+            let message = format!(
+                "The header's {mismatch}. Either the file is damaged, or this architecture has a rule that willfit does not know."
+            );
+            warnings.push(Warning::approximate(WarningCode::ShapeMismatch, message));
+        }
         warnings.extend(network.gaps(header));
         Ok(network)
     }

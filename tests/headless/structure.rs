@@ -55,3 +55,33 @@ fn an_encoder_decoder_is_refused_where_the_runtime_aborts() {
     assert!(loads("-fa off") && loads("-np 1"));
     assert!(!loads("-c 512") && !loads("-np 2 -fa off"));
 }
+
+#[test]
+fn keys_that_disagree_with_the_tensors_mean_a_damaged_file() {
+    for (name, key, value, told) in [
+        ("Llama-3.2-1B-Q8_0", "block_count", 32, "no tensors of layer 16"),
+        ("Mamba-2.8B-F16", "block_count", 8, "has tensors of layer"),
+        ("Llama-3.2-1B-Q8_0", "attention.head_count_kv", 1, "attn_k.weight should have 64 rows, but it has 512"),
+        ("Qwen3-8B-Q4_K_M", "attention.value_length", 64, "attn_v.weight"),
+        ("Qwen3-8B-Q4_K_M", "embedding_length", 8192, "is made for 4096"),
+        ("Falcon-7B-Q4_K_M", "attention.head_count_kv", 8, "attn_qkv.weight"),
+        ("Mixtral-8x7B-Q4_K_M", "expert_count", 4, "hold 8 experts"),
+    ] {
+        let changed = |mut header: Header| {
+            let key = format!("{}.{key}", header.metadata["general.architecture"]);
+            header.metadata.insert(key, Value::Integer(value));
+            header
+        };
+        let error = Model::new("m.gguf".into(), changed(support::header(name)), Vec::new()).expect_err(key).to_string();
+        assert!(error.contains(told) && error.contains("damaged"), "{error}");
+        // An architecture that is new may have a rule of its own.
+        assert!(support::warning_codes(&estimate_of(changed(under_a_new_name(name)))).contains(&"shape-mismatch"));
+    }
+}
+
+#[test]
+fn no_real_model_looks_damaged() {
+    for name in support::model_names() {
+        assert!(support::model(&name).warnings.iter().all(|it| support::code(it) != "shape-mismatch"), "{name}");
+    }
+}
