@@ -11,6 +11,11 @@ pub fn decoded(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// Some captures end their lines with a carriage return alone.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if text.contains('\n') || !text.contains('\r') { text.into() } else { text.replace('\r', "\n").into() }
+}
+
 /// A pipe or a device is refused, as reading it could wait for ever.
 pub fn read_small_file(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
     let facts = path.metadata()?;

@@ -1,15 +1,20 @@
 //! What a pasted command means, whichever program it starts.
 
-use super::{FRONT_ENDS, FlagError, NamedCompanion};
+use super::{FRONT_ENDS, FlagError, NamedCompanion, dashes};
 use crate::settings::Settings;
-use crate::shell::{ShellError, ShellLine};
-use crate::text::abridged_list;
+use crate::shell::{Argument, ShellError, ShellLine};
+use crate::text::{abridged_list, with_line_feeds};
 use crate::warning::{Warning, WarningCode};
+
+/// The images of llama.cpp, Ollama and vLLM have one of these in their names.
+const IMAGE_WORDS: [&str; 2] = ["llama", "vllm"];
+/// Variables that start like this change what runs, and so are worth a note when they are not followed.
+const RUNTIME_VARIABLES: [&str; 7] = ["LLAMA_", "GGML_", "VLLM_", "MLX_", "PYTORCH_", "ONEAPI_DEVICE_", "HSA_"];
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ImportError {
     #[error(
-        "there is no llama-server, llama-cli, sd-cli or server.py command in this text; paste the line that starts one"
+        "nothing in this text starts llama-server, Ollama, vLLM or another program that willfit knows; paste the line that does"
     )]
     NoCommand,
     /// `document` is its kind, such as "Modelfile", and `problem` ends with the remedy.
@@ -54,7 +59,8 @@ pub fn is_command(text: &str) -> bool {
             Some(first) => first.len() > 1 && first.starts_with('-'),
             None => !line.variables.is_empty(),
         }),
-        Err(error) => error == ShellError::TooLong || text.contains(" -m ") || text.contains(" -hf "),
+        Err(ShellError::OpenQuote(_)) => text.contains(" -m ") || text.contains(" -hf "),
+        Err(ShellError::TooLong | ShellError::Compose(_)) => true,
     }
 }
 
@@ -63,17 +69,61 @@ pub fn import_command(text: &str) -> Result<ImportedCommand, ImportError> {
         return imported;
     }
     let line = find_line(text)?.ok_or(ImportError::NoCommand)?;
-    let imported = FRONT_ENDS.iter().find_map(|front_end| front_end.import(&line).transpose());
-    imported.unwrap_or(Err(ImportError::NoCommand))
+    for front_end in FRONT_ENDS {
+        if let Some(mut imported) = front_end.import(&line)? {
+            add_notes_about_line(&mut imported, &line, front_end.reads_variables());
+            return Ok(imported);
+        }
+    }
+    Err(ImportError::NoCommand)
 }
 
 /// `None` for text that is no program's file or log.
 pub fn import_document(text: &str) -> Option<Result<ImportedCommand, ImportError>> {
-    FRONT_ENDS.iter().find_map(|front_end| front_end.import_document(text))
+    let text = with_line_feeds(text);
+    FRONT_ENDS.iter().find_map(|front_end| front_end.import_document(&text))
 }
 
 fn find_line(text: &str) -> Result<Option<ShellLine>, ShellError> {
-    ShellLine::find(text, |name| FRONT_ENDS.iter().any(|front_end| front_end.programs().contains(&name)))
+    let is_program = |name: &str| match name.strip_prefix("container ") {
+        Some(image) => IMAGE_WORDS.iter().any(|word| image.contains(word)),
+        None => FRONT_ENDS.iter().any(|front_end| front_end.programs().contains(&name)),
+    };
+    let line = ShellLine::find(&with_line_feeds(text), is_program)?;
+    Ok(line.map(|line| line.with_dashes_as(dashes::with_usual_hyphens)))
+}
+
+/// What was left out, whichever program the line starts.
+fn add_notes_about_line(imported: &mut ImportedCommand, line: &ShellLine, are_variables_read: bool) {
+    let notes = &mut imported.notes;
+    if notes.iter().all(|note| note.code != WarningCode::NotExpanded) {
+        let unexpanded = line.words.windows(2).filter(|pair| line.unexpanded.contains(&pair[1]));
+        let named = unexpanded.map(|pair| Argument::typed(&pair[usize::from(!pair[0].starts_with('-'))]).to_string());
+        notes.extend(unexpanded_note(&named.collect::<Vec<_>>()));
+    }
+    let names = line.variables.iter().map(|(name, _)| name.clone());
+    notes
+        .extend(variables_note(&names.filter(|name| !are_variables_read && bears_on_memory(name)).collect::<Vec<_>>()));
+    let start = "The variables in these files are not read, so paste any that matter";
+    notes.extend(listing_note(WarningCode::VariableIgnored, start, &line.variable_files));
+    if line.passed_over > 0 {
+        notes.push(Warning::new(
+            WarningCode::SeveralCommands,
+            "The text holds several commands; the longest was taken.",
+        ));
+    }
+}
+
+pub fn bears_on_memory(variable: &str) -> bool {
+    variable.ends_with("_VISIBLE_DEVICES") || RUNTIME_VARIABLES.iter().any(|start| variable.starts_with(start))
+}
+
+pub fn variables_note(names: &[String]) -> Option<Warning> {
+    listing_note(WarningCode::VariableIgnored, "These variables are not followed, nor exported", names)
+}
+
+pub fn unexpanded_note(flags: &[String]) -> Option<Warning> {
+    listing_note(WarningCode::NotExpanded, "Nothing is run, expanded or filled in, so write out the values of", flags)
 }
 
 /// Those that the runtime loads, with their paths outside any container. Of several in a sole role, the last counts.

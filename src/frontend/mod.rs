@@ -4,6 +4,7 @@
 //! this folder asks the front end, and never tests which one it is.
 
 mod choice;
+mod dashes;
 mod document;
 mod flags;
 mod import;
@@ -32,6 +33,7 @@ use crate::model::Model;
 use crate::settings::key::Count;
 use crate::settings::{Key, Loader, SetBy, SettingId, Settings, key};
 use crate::shell::{Argument, Launch, ShellLine};
+use crate::text::printable;
 use crate::warning::{Warning, WarningCode};
 
 /// A pasted line is offered to them in this order. llama-server comes last, as it takes bare flags too.
@@ -55,6 +57,11 @@ pub trait FrontEnd: Sync {
 
     /// `None` for a line that is not this program's.
     fn import(&self, line: &ShellLine) -> Result<Option<ImportedCommand>, ImportError>;
+
+    /// Whether `import` follows the line's variables, and says itself which it does not.
+    fn reads_variables(&self) -> bool {
+        false
+    }
 
     /// `None` for text that is none of the program's files or logs, such as a Modelfile. It is asked before `import`.
     fn import_document(&self, _: &str) -> Option<Result<ImportedCommand, ImportError>> {
@@ -158,7 +165,7 @@ pub fn of(loader: &Loader) -> &'static dyn FrontEnd {
 }
 
 pub fn parse_flags(loader: &'static Loader, args: &[String]) -> Result<ParsedFlags, FlagError> {
-    of(loader).parse(loader, args)
+    of(loader).parse(loader, &args.iter().map(|word| dashes::retyped(word)).collect::<Vec<_>>())
 }
 
 pub fn engine(settings: &Settings) -> Engine {
@@ -184,7 +191,20 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
     estimate::add_draft_notes(&mut estimate, workload, settings);
     estimate.warnings.extend(stand_in.map(|_| choice::stand_in_warning()));
     estimate.warnings.extend(front_end.export_warnings(workload, settings));
+    estimate.warnings.extend(unprintable_name_warning(workload));
     Ok(estimate)
+}
+
+/// A name that is not UTF-8 has lost its bytes by now, and has the replacement character in their place.
+fn unprintable_name_warning(workload: &Workload) -> Option<Warning> {
+    let mut paths =
+        [&workload.model].into_iter().chain(workload.companions().iter().map(|it| &it.model)).map(|it| it.path());
+    let path = paths.find(|path| printable(path) != *path || path.contains(char::REPLACEMENT_CHARACTER))?;
+    let message = format!(
+        "The name {} has a control character, or another that cannot be printed, so the printed command names another file. Rename the file.",
+        printable(&path)
+    );
+    Some(Warning::new(WarningCode::UnprintableName, message))
 }
 
 /// What starts the runtime. Give it an estimate's settings to start what was estimated.

@@ -40,6 +40,10 @@ impl ShellLine {
                     self.variables.extend(assignment(value).or_else(inherited));
                 }
                 "-v" | "--volume" => self.mounts.extend(mount(value)),
+                "--env-file" => self.variable_files.push(value.to_owned()),
+                "--gpus" if !value.contains("all") => {
+                    self.variables.push(("NVIDIA_VISIBLE_DEVICES".to_owned(), value.to_owned()));
+                }
                 "--entrypoint" => self.program = Some(program_name(value)),
                 _ => {}
             }

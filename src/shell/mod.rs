@@ -1,16 +1,22 @@
 //! Shell lines in and out, whatever program they start. Nothing here runs or expands anything.
 
+mod compose;
 mod container;
 mod launch;
 mod line;
 mod process;
 mod secret;
 mod split;
+mod unit;
 
 pub use launch::{KeyFile, Launch, LaunchFile, Step};
 pub use line::{MAX_LINE_BYTES, ShellError, ShellLine};
 pub use process::Redactor;
 pub use secret::{Argument, HIDDEN, is_secret_name};
+pub use unit::is_unit;
+
+/// What typesetting makes of hyphens.
+pub const DASHES: [char; 6] = ['‐', '‑', '‒', '–', '—', '−'];
 
 /// PowerShell ends a single-quoted string at any of these.
 const APOSTROPHES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];

@@ -38,7 +38,9 @@ pub struct Argument {
 
 impl Secret {
     fn new(text: &str) -> Self {
-        Self((text.trim_matches(['<', '>']) != HIDDEN).then(|| text.into()))
+        // A guide's placeholder, such as <KEY>, would be a key that everybody knows.
+        let is_placeholder = text == HIDDEN || (text.starts_with('<') && text.ends_with('>'));
+        Self((!is_placeholder).then(|| text.into()))
     }
 }
 

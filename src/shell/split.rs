@@ -1,15 +1,26 @@
 //! Pasted text to commands of words. It seldom says which shell it is for, and is often a little damaged, so one
 //! reading serves POSIX shells, PowerShell and cmd.
 
-use super::{APOSTROPHES, HIDDEN, ShellError};
+use super::{APOSTROPHES, DASHES, HIDDEN, ShellError};
 
 const DOUBLE_QUOTES: [char; 4] = ['"', '“', '”', '„'];
+/// What cmd, PowerShell and POSIX shells show before a further line. The last also marks a quotation in a message.
+const FURTHER_PROMPTS: [&str; 3] = ["More? ", ">> ", "> "];
+const LONGEST_PLACEHOLDER: usize = 80;
 
 #[derive(Clone, Debug, Default)]
 pub struct Word {
     pub text: String,
-    /// A shell would have put something else in place of a part of it.
+    /// A shell, or the reader of a guide, would have put something else in place of a part of it.
     pub is_unexpanded: bool,
+    /// It started with a dash, and two hyphens now stand for that.
+    pub had_dash: bool,
+}
+
+impl From<&str> for Word {
+    fn from(text: &str) -> Self {
+        Self { text: text.to_owned(), is_unexpanded: text.contains("${"), had_dash: false }
+    }
 }
 
 pub fn commands(text: &str) -> Result<Vec<Vec<Word>>, ShellError> {
@@ -31,6 +42,8 @@ struct Splitter<'a> {
     /// The next word is the target of a redirection.
     skips_word: bool,
     words: Vec<Word>,
+    /// One of those words is a flag.
+    has_flag: bool,
     commands: Vec<Vec<Word>>,
 }
 
@@ -42,12 +55,14 @@ impl Splitter<'_> {
             _ if is_blank(c) => self.end_word(),
             '#' if starts_word => self.skip_to('\n'),
             '\\' | '`' | '^' if self.skip_line_end() => {
-                if self.rest.starts_with('-') {
+                if starts_flag(self.rest) {
                     self.end_word();
                 }
             }
             // What is left of a continuation once its line break is lost.
             '\\' | '`' | '^' if starts_word && self.rest.starts_with(is_blank) => {}
+            '\\' | '`' | '^' if self.is_before_flag() && !self.is_in_windows_path() => {}
+            'M' if starts_word && self.rest.starts_with("ore? ") => self.skip_to(' '),
             '\\' if !self.is_in_windows_path() => self.escape(c, |next| !next.is_alphanumeric() && next != '_'),
             '^' => self.escape(c, |next| "&|<>()^".contains(next)),
             '`' if self.rest.starts_with('#') => {
@@ -63,8 +78,10 @@ impl Splitter<'_> {
                 self.next();
                 HIDDEN.chars().for_each(|c| self.push(c));
             }
+            '<' if let Some(length) = self.placeholder_length() => self.keep_unexpanded(c, length),
             '>' | '<' => self.redirection(),
-            '–' | '—' if starts_word => self.dash(),
+            _ if DASHES.contains(&c) && self.word.as_ref().is_none_or(|word| is_flag_name(&word.text)) => self.dash(),
+            '\'' | '’' if self.is_in_prose() => self.push(c),
             _ if DOUBLE_QUOTES.contains(&c) => self.double_quoted(c)?,
             _ if APOSTROPHES.contains(&c) && (starts_word || !self.is_in_windows_path()) => self.single_quoted(c)?,
             _ => {
@@ -163,11 +180,35 @@ impl Splitter<'_> {
         self.skips_word = true;
     }
 
-    /// Word processors turn a flag's two hyphens into one dash.
+    /// Such as `<PORT>` or `<path to model>`, which a shell would take for two redirections.
+    fn placeholder_length(&self) -> Option<usize> {
+        let end = self.rest.bytes().take(LONGEST_PLACEHOLDER).position(|byte| b"<>\n".contains(&byte))?;
+        let name = self.rest[..end].trim_end_matches(['1', '2']);
+        let is_name = !name.is_empty() && name.trim() == name && !name.contains(" -") && !name.starts_with(['(', '&']);
+        (is_name && self.rest[end..].starts_with('>')).then_some(end + 1)
+    }
+
     fn dash(&mut self) {
-        self.push('-');
-        self.push('-');
-        self.next_if(|next| next == '-');
+        let word = self.word.get_or_insert_default();
+        if word.text.trim_start_matches('-').is_empty() {
+            (word.text, word.had_dash) = ("--".to_owned(), true);
+            self.next_if(|next| next == '-');
+        } else {
+            word.text.push('-');
+        }
+    }
+
+    fn is_before_flag(&self) -> bool {
+        let after = self.rest.trim_start_matches([' ', '\t']);
+        let name = after.trim_start_matches(|c| c == '-' || DASHES.contains(&c));
+        after.len() < self.rest.len() && starts_flag(after) && name.starts_with(|c: char| c.is_ascii_alphabetic())
+    }
+
+    /// At the apostrophe of a word such as "Here's", before any flag.
+    fn is_in_prose(&self) -> bool {
+        let is_in_word =
+            self.word.as_ref().is_some_and(|word| word.text.len() < 32 && word.text.chars().all(char::is_alphabetic));
+        is_in_word && !self.has_flag
     }
 
     /// Such as `C:\`, `.\`, `\\host` or `%HOME%\`, where a backslash escapes nothing.
@@ -185,8 +226,7 @@ impl Splitter<'_> {
     fn skip_line_end(&mut self) -> bool {
         let after = self.rest.trim_start_matches([' ', '\t', '\r']);
         let Some(next_line) = after.strip_prefix('\n').or(after.is_empty().then_some(after)) else { return false };
-        // A terminal shows a prompt of its own before each further line.
-        self.rest = [">> ", "> "].iter().find_map(|prompt| next_line.strip_prefix(prompt)).unwrap_or(next_line);
+        self.rest = without_prompts(next_line);
         true
     }
 
@@ -194,7 +234,7 @@ impl Splitter<'_> {
     fn end_line(&mut self) {
         self.end_word();
         self.skip_line_start();
-        if !self.rest.starts_with('-') {
+        if !starts_flag(self.rest) {
             self.end_command();
         }
     }
@@ -202,7 +242,7 @@ impl Splitter<'_> {
     /// Passes blank lines, whole-line comments, Markdown's fences and the prompts of Windows.
     fn skip_line_start(&mut self) {
         let starts = |text: &str, start: &str| text.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
-        self.rest = self.rest.trim_start_matches(is_blank);
+        self.rest = without_prompts(self.rest.trim_start_matches(is_blank)).trim_start_matches(is_blank);
         while ["#", "::", "rem ", "@rem ", "```"].iter().any(|start| starts(self.rest, start)) {
             self.skip_to('\n');
             self.rest = self.rest.trim_start_matches(is_blank);
@@ -235,14 +275,30 @@ impl Splitter<'_> {
 
     fn end_word(&mut self) {
         self.open_groups = 0;
+        self.has_flag |= self.word.as_ref().is_some_and(|word| word.text.starts_with('-'));
         self.words.extend(self.word.take().filter(|_| !std::mem::take(&mut self.skips_word)));
     }
 
     fn end_command(&mut self) {
         self.end_word();
-        self.skips_word = false;
+        (self.skips_word, self.has_flag) = (false, false);
         self.commands.push(std::mem::take(&mut self.words));
     }
+}
+
+fn without_prompts(mut line: &str) -> &str {
+    while let Some(rest) = FURTHER_PROMPTS.iter().find_map(|prompt| line.strip_prefix(prompt)) {
+        line = rest;
+    }
+    line
+}
+
+fn starts_flag(text: &str) -> bool {
+    text.starts_with(|c| c == '-' || DASHES.contains(&c))
+}
+
+fn is_flag_name(word: &str) -> bool {
+    word.starts_with('-') && word.len() < 64 && !word.contains('=')
 }
 
 fn is_blank(c: char) -> bool {

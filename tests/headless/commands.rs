@@ -61,19 +61,19 @@ const HOSTILE: [&str; 44] = [
     "/",
 ];
 
-fn import(text: &str) -> ImportedCommand {
+pub fn import(text: &str) -> ImportedCommand {
     import_command(text).unwrap_or_else(|error| panic!("{text}: {error}"))
 }
 
-fn flags(text: &str) -> String {
+pub fn flags(text: &str) -> String {
     crate::support::args(&import(text).settings).join(" ")
 }
 
-fn codes(text: &str) -> Vec<&'static str> {
+pub fn codes(text: &str) -> Vec<&'static str> {
     import(text).notes.iter().map(crate::support::code).collect()
 }
 
-fn file(path: &str) -> Option<NamedModel> {
+pub fn file(path: &str) -> Option<NamedModel> {
     Some(NamedModel::File(path.to_owned()))
 }
 

@@ -122,3 +122,40 @@ fn drafting_with_prediction_layers_adds_weights_state_and_a_context() {
     assert_eq!((result.components[1].name, draft.weights, draft.cache), ("draft", 0, 32 * MIB));
     assert!(draft.compute > 100 * MIB);
 }
+
+#[test]
+fn an_override_that_moves_nothing_is_named() {
+    let warnings = |flags| support::estimate("Llama-3.2-1B-Q8_0", &[8192], flags).warnings;
+    let unmatched = warnings(r"-c 512 -ot ffn_up=CPU,exps=CPU -ot blk\.99\.=CPU");
+    assert!(unmatched[0].message.contains(r#"override "exps", "blk\.99\.", so"#), "{unmatched:?}");
+    assert!(warnings("-c 512 -ot ffn_up=CPU").iter().all(|it| support::code(it) != "unmatched-override"));
+}
+
+#[test]
+fn a_name_that_the_command_cannot_carry_gets_a_warning() {
+    let codes = |model: &str, adapter: &str| {
+        let named = |outline, path: &str| willfit::model::Model::new(path.into(), support::header(outline), Vec::new());
+        let mut workload = willfit::estimate::Workload::new(named("Llama-3.1-8B-Q4_K_M", model).expect("a model"));
+        workload.attach(named("LoRA-r32-Llama-3.1-8B-F16", adapter).expect("an adapter"), Some(0.5)).expect("it pairs");
+        let estimate =
+            willfit::frontend::estimate(&workload, &support::settings("-c 512"), &support::machine(&[24576]));
+        estimate.expect("an estimate").warnings.iter().map(support::code).collect::<Vec<_>>()
+    };
+    assert!(codes("a\tb.gguf", "l.gguf").contains(&"unprintable-name"));
+    assert!(codes("a.gguf", "l\u{fffd}.gguf").contains(&"unprintable-name"));
+    assert!(codes("a.gguf", r"C:\l.gguf").contains(&"runtime-refuses"));
+    assert!(!codes("é 模.gguf", "l.gguf").iter().any(|code| ["unprintable-name", "runtime-refuses"].contains(code)));
+}
+
+#[test]
+fn the_pieces_of_a_cut_up_file_are_to_be_joined() {
+    let dir = tempfile::tempdir().expect("a folder");
+    let start = support::gguf_writer::Writer::default().encode(&support::header("Llama-3.2-1B-Q8_0")).0;
+    let open = |path| willfit::open::open(&willfit::open::Source::Path(path));
+    let [first, second] = ["m.gguf.part1of2", "m.gguf.part2of2"].map(|name| dir.path().join(name));
+    std::fs::write(&first, start).and_then(|()| std::fs::write(&second, [7; 64])).expect("the folder is writable");
+    let errors = [second, dir.path().to_owned()].map(|path| open(path).expect_err("it has no header").to_string());
+    for message in errors.into_iter().chain([open(first).expect("it has the header").warnings.remove(0).message]) {
+        assert!(message.contains("join them in order into m.gguf"), "{message}");
+    }
+}

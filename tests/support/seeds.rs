@@ -13,11 +13,17 @@ const COMMANDS: [&str; 11] = [
     "[Service]\nEnvironment=\"OLLAMA_KV_CACHE_TYPE=q8_0\" \"CUDA_VISIBLE_DEVICES=1,0\"\nsetx LLAMA_ARG_TENSOR_SPLIT '1,2'\nollama run a:7b",
     "msg=\"server config\" env=\"map[OLLAMA_GPU_OVERHEAD:9 OLLAMA_SCHED_SPREAD:true]\"\nmsg=\"starting llama-server\" cmd=\"a --model /b --port 1 -c 8192 -np 2 -ub 64 -ngl 3\"",
     "LLAMA_ARG_CTX_SIZE=32k ./llama-server -hf a/b:Q4_K_M \\\n -ngl 9 -fa --no-mmap -ot 'blk\\.(1|2)\\..*=CPU' -ts 1,2 | tee log",
-    "docker run -v /a:/m -e A=1 llama.cpp:server -m /m/a.gguf --override-kv gpt-oss.block_count=int:2 -ncmoe 3 -np 2 -ub 64",
+    "docker run -v /a:/m -e A=1 llama.cpp:server -m /m/a.gguf --override-kv gpt-oss.expert_used_count=int:2 -ncmoe 3 -np 2 -ub 64",
     "$env:A = 1; & \"C:\\llama-cli.exe\" --lora-scaled a.gguf 0.5 --rope-scale 4 --device CUDA1 --spec-type ngram-mod -ctk q8_0",
     "python server.py --model a --loader Transformers --gpu-memory 3500MiB 2 --cpu-memory 9 --load-in-4bit --num-beams 2",
     "python server.py --loader exllamav2 --gpu-split 1,2 --max_seq_len 4096 --cache_type q4 --cfg-cache",
     "sd-cli -m a -W 832 -H 480 --backend 'diffusion=cuda0&cuda1,te=cpu' --max-vram cuda0=4 --vae-tiling --vae-tile-size 8x9 --hires --hires-scale 2 --lora-model-dir l -p '<lora:a:1>' -r b --auto-fit",
+];
+const WRAPPED: [&str; 4] = [
+    "[Service]\nEnvironment=\"A=-c 512\" B=a\nEnvironmentFile=-/a\nExecStart=-/llama-server -m ${B} \\\n $A --port <PORT>\n",
+    "services:\n  a:\n    image: llama.cpp:server\n    volumes: [/a:/m, {source: b, target: /c}]\n    environment: {LLAMA_ARG_UBATCH: 64}\n    command: >\n      -m /m/a –c 512\n",
+    "Here's mine:\n```sh\ndocker run --gpus 1 a bash -c \"export A=1; llama-server ^\nMore? -c 512\"\n```\n",
+    "mlx_lm.convert --hf-path a/b -q --q-bits 3 && mlx_lm.server --model mlx_model --port 1",
 ];
 const LM_STUDIO: [&str; 3] = [
     "lms load a/b --gpu 0.5 -c 8192 --parallel 2 --speculative-draft-mtp --ttl 60",
@@ -45,7 +51,9 @@ const LOGS: [&str; 2] = [
      | a | 11.27 GiB | 20.91 B | CUDA | 99 | 1 | tg128 @ d512 | 150.00 ± 0.31 |\n\
      | a | 11.27 GiB | 20.91 B | CUDA | 99 | 1 | pp512 | 4000.00 ± 0.31 |\n",
 ];
-const TYPED: [&str; 11] = [
+const TYPED: [&str; 13] = [
+    "GPU 0: NVIDIA GeForce RTX 4060 Mobile, 8188 MiB (UUID: a)",
+    "$1,200",
     r#"[{"id": "a/b-GGUF", "downloads": 12, "tags": ["gguf"]}, {"modelId": "c/d.gguf"}]"#,
     "24.5 GB",
     "32,768",
@@ -78,7 +86,7 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
             let configs = rows::<7>("models").into_iter().map(|row| parsed(&row[6])).chain(quantized);
             configs.map(|config| format!("{config}\0{CARD}").into_bytes()).collect()
         }
-        "command" => [texts(&COMMANDS), texts(&LM_STUDIO), texts(&KOBOLDCPP), texts(&VLLM)].concat(),
+        "command" => [texts(&COMMANDS), texts(&WRAPPED), texts(&LM_STUDIO), texts(&KOBOLDCPP), texts(&VLLM)].concat(),
         "logs" => [texts(&LOGS), texts(&VLLM[3..])].concat(),
         _ => [texts(&TYPED), vec![measurement()]].concat(),
     }

@@ -32,8 +32,14 @@ impl Document {
             find_beside(path, &mut command);
             Self { command: Some(command), log: LoadLog::parse(&text).ok() }
         };
-        Some(import_document(&text)?.map(document))
+        let is_script = || is_named_as_script(path) && is_command(&text);
+        Some(import_document(&text).or_else(|| is_script().then(|| import_command(&text)))?.map(document))
     }
+}
+
+fn is_named_as_script(path: &Path) -> bool {
+    let extensions = ["sh", "bat", "cmd", "ps1", "command", "service", "yml", "yaml"];
+    path.extension().is_some_and(|extension| extensions.iter().any(|it| extension.eq_ignore_ascii_case(it)))
 }
 
 /// A relative path in a file is looked for from that file's folder.

@@ -10,7 +10,9 @@ use crate::frontend::llama_server::build::keep_build;
 use crate::frontend::{ImportedCommand, NamedModel};
 use crate::model::Model;
 use crate::open::{self, Listing, OpenError, Remote, Source};
+use crate::settings::{Group, SetBy, Settings};
 use crate::source::Reading;
+use crate::text::abridged_list;
 
 const MOST_NOTES: usize = 8;
 
@@ -75,7 +77,8 @@ impl PastedCommand {
             }
         };
         let is_problem = text.is_some() && self.command.model.is_some();
-        state.notices.tell(text.unwrap_or_else(|| "The window now follows the pasted command.".to_owned()), is_problem);
+        let text = text.unwrap_or_else(|| "The window now follows the command.".to_owned());
+        state.notices.tell(text + &taken(&self.command.settings), is_problem);
 
         let mut workload = model.map(Workload::new);
         let mut attach = |model: Arc<Model>, scale| match &mut workload {
@@ -117,6 +120,14 @@ impl PastedCommand {
             state.notices.tell(notes[..notes.len().min(MOST_NOTES)].join(" ") + &more(notes.len()), true);
         }
     }
+}
+
+/// As a further sentence.
+fn taken(settings: &Settings) -> String {
+    let pins =
+        settings.values().filter(|(row, _)| row.group != Group::Hidden && settings.set_by(row.id) == Some(SetBy::User));
+    let labels: Vec<&str> = pins.map(|(row, _)| row.label.as_str()).collect();
+    if labels.is_empty() { String::new() } else { format!(" Taken: {}.", abridged_list(&labels, 6)) }
 }
 
 fn more(note_count: usize) -> String {

@@ -28,6 +28,7 @@ mod tensor_split;
 pub use devices::with_rpc_servers;
 pub use footprint::{Footprint, Footprints};
 use instance::Loaded;
+pub use overrides::NO_PIPELINE;
 use speculation::Speculation;
 
 use super::{Component, Estimate, Refusal, Workload};
@@ -35,6 +36,7 @@ use crate::hardware::Machine;
 use crate::model::{Model, Network};
 use crate::settings::{SettingId, Settings, key};
 use crate::units::format_tokens;
+use crate::warning::WarningCode;
 
 /// What people write for "every layer".
 pub const ALL_LAYERS: u64 = 999;
@@ -53,6 +55,8 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
         "llama.cpp's own fit comes to {context} context and {placement}. These figures and flags hold it to that."
     ));
     estimate.warnings.extend(choice.gave_up);
+    // The runtime's own patterns are not the user's to mend.
+    estimate.warnings.retain(|it| it.code != WarningCode::UnmatchedOverride || settings.is_set(key::OVERRIDE_TENSOR));
     Ok(estimate)
 }
 

@@ -8,6 +8,7 @@ use crate::estimate::backend::Rules;
 use crate::hardware::Machine;
 use crate::model::LLAMA_CPP;
 use crate::settings::{Settings, key};
+use crate::text::abridged_list;
 use crate::units::format_count;
 use crate::warning::{Warning, WarningCode};
 
@@ -51,7 +52,20 @@ pub fn about_settings(
             "The prompt cache has no limit, and can grow until RAM runs out.",
         )
     });
-    [flash, split, rpc, unbounded, long_context(main, settings), crowded_graph(main, instance)].into_iter().flatten()
+    let others = [unmatched_overrides(main), long_context(main, settings), crowded_graph(main, instance)];
+    [flash, split, rpc, unbounded].into_iter().chain(others).flatten()
+}
+
+fn unmatched_overrides(main: &Loaded) -> Option<Warning> {
+    let patterns: Vec<_> = main.run.overrides.unmatched(main.tensors).iter().map(|it| format!("\"{it}\"")).collect();
+    let example = &main.tensors.iter().rfind(|tensor| tensor.name.contains("ffn_up")).or(main.tensors.last())?.name;
+    (!patterns.is_empty()).then(|| {
+        let message = format!(
+            "No tensor's name matches the override {}, so it moves nothing. This model's names look like {example}.",
+            abridged_list(&patterns, 4)
+        );
+        Warning::new(WarningCode::UnmatchedOverride, message)
+    })
 }
 
 fn long_context(main: &Loaded, settings: &Settings) -> Option<Warning> {

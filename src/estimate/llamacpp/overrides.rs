@@ -11,9 +11,14 @@ use fancy_regex::{BytesMode, Regex, RegexBuilder};
 use super::devices::{Devices, named_gpus};
 use crate::estimate::Refusal;
 use crate::estimate::replay::{Device, HOST};
+use crate::format::Tensor;
 use crate::hardware::Machine;
 use crate::model::{Entry, Home, Movable};
 use crate::settings::{SettingId, SettingValue, Settings, key};
+
+/// GPUs that hold every layer run as a pipeline, with larger compute buffers, unless there is an override. This one
+/// moves nothing.
+pub const NO_PIPELINE: &str = "no_pipeline=CPU";
 
 const MAX_PATTERNS: usize = 1024;
 const MAX_COMPILED_BYTES: usize = 256 << 10;
@@ -57,6 +62,17 @@ impl Overrides {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// The patterns that no tensor's name matches.
+    pub fn unmatched(&self, tensors: &[Tensor]) -> Vec<&str> {
+        let patterns = self.0.iter().filter_map(|(selection, _)| match selection {
+            Selection::Pattern(regex) => Some(regex),
+            Selection::Layers(..) | Selection::Prefixes(_) => None,
+        });
+        let is_unmatched = |regex: &&Regex| tensors.iter().all(|it| regex.is_match(&it.name).is_ok_and(|found| !found));
+        let is_deliberate = |regex: &&Regex| NO_PIPELINE.strip_suffix("=CPU") == Some(regex.as_str());
+        patterns.filter(|regex| !is_deliberate(regex) && is_unmatched(regex)).map(Regex::as_str).collect()
     }
 
     /// The first rule that matches wins.

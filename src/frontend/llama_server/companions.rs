@@ -2,7 +2,10 @@
 
 use crate::estimate::{Companion, CompanionRole};
 use crate::frontend::{FlagError, NamedCompanion};
-use crate::warning::Warning;
+use crate::model::LLAMA_CPP;
+use crate::warning::{Warning, WarningCode};
+
+pub const NO_PROJECTOR: [&str; 2] = ["--no-mmproj", "--no-mmproj-auto"];
 
 /// Of a role's flags, the first is the one exported. One that ends in `-scaled` has a scale after each file.
 const FLAGS: [(CompanionRole, &[&str]); 4] = [
@@ -57,6 +60,23 @@ pub fn to_args(companion: &Companion) -> [String; 2] {
 
 pub fn download_warning(companion: &Companion) -> Option<Warning> {
     companion.model.origin.as_ref().filter(|_| fetching_args(companion).is_none()).map(|it| it.download_warning())
+}
+
+/// `--lora-scaled` in `common/arg.cpp` splits at every colon, even a drive's.
+pub fn colon_warning(companion: &Companion) -> Option<Warning> {
+    let path = companion.scale.map(|_| companion.model.path()).filter(|path| path.contains(':'))?;
+    let message = format!(
+        "{LLAMA_CPP} refuses a colon in the path of a scaled file. Give {path} without its drive, as a relative path."
+    );
+    Some(Warning::new(WarningCode::RuntimeRefuses, message))
+}
+
+/// For `--no-mmproj`, which only keeps `-hf` from fetching a projector.
+pub fn projector_stays_note(named: &[NamedCompanion]) -> Option<Warning> {
+    let message = format!(
+        "{LLAMA_CPP} loads the projector that --mmproj names even beside --no-mmproj, so it is counted. Leave out --mmproj to do without it."
+    );
+    named.iter().any(|it| it.role == CompanionRole::Projector).then(|| Warning::new(WarningCode::FlagIgnored, message))
 }
 
 /// The flag that has the runtime fetch the file, where there is one.

@@ -2,7 +2,7 @@
 
 use super::build::Build;
 use super::rewrite::Rewritten;
-use super::{LlamaServer, fit_flags, variables};
+use super::{LlamaServer, companions, fit_flags, variables};
 use crate::estimate::CompanionRole;
 use crate::frontend::import::loaded_companions;
 use crate::frontend::{FlagError, FrontEnd, ImportedCommand, NamedCompanion, NamedModel};
@@ -48,13 +48,7 @@ pub fn import(mut line: ShellLine) -> Result<Option<ImportedCommand>, FlagError>
         parsed.settings.set_text(key::FIT, "on");
         fit_flags::hold_what_fit_may_not_change(&mut parsed.settings, &rewritten.flags)?;
     }
-    if line.passed_over > 0 {
-        notes.push(Warning::new(
-            WarningCode::SeveralCommands,
-            "The text holds several commands; the longest was taken.",
-        ));
-    }
-    parsed.companions.retain(|it| !(rewritten.refuses_projector && it.role == CompanionRole::Projector));
+    notes.extend(companions::projector_stays_note(&parsed.companions).filter(|_| rewritten.refuses_projector));
     let companions = loaded_companions(parsed.companions, &line);
     let model = named_model(&rewritten, &line, &companions);
     Ok(Some(ImportedCommand { model, settings: parsed.settings, companions, notes }))

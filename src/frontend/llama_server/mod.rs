@@ -29,7 +29,7 @@ use crate::warning::{Warning, WarningCode};
 /// Of a router preset or a llama-swap configuration.
 const MAX_FILE_BYTES: usize = 256 << 10;
 
-const DIALECT: Dialect = Dialect {
+pub(super) const DIALECT: Dialect = Dialect {
     names_companion: |flag| companions::role_of_flag(flag).is_some(),
     companions: companions::parse,
     unknown_values: UnknownValues::One,
@@ -50,6 +50,10 @@ impl FrontEnd for LlamaServer {
         Ok(import::import(line.clone())?)
     }
 
+    fn reads_variables(&self) -> bool {
+        true
+    }
+
     fn import_document(&self, text: &str) -> Option<Result<ImportedCommand, ImportError>> {
         router_preset::read(text).or_else(|| llama_swap::read(text))
     }
@@ -58,6 +62,10 @@ impl FrontEnd for LlamaServer {
         let mut parsed = DIALECT.parse(loader, args)?;
         if self.fits_by_itself(&parsed.settings) {
             fit_flags::hold_what_fit_may_not_change(&mut parsed.settings, args)?;
+        }
+        let last_word = args.iter().rfind(|word| word.ends_with("mmproj-auto") || *word == companions::NO_PROJECTOR[0]);
+        if last_word.is_some_and(|word| companions::NO_PROJECTOR.contains(&word.as_str())) {
+            parsed.warnings.extend(companions::projector_stays_note(&parsed.companions));
         }
         Ok(parsed)
     }
@@ -82,8 +90,9 @@ impl FrontEnd for LlamaServer {
         export::launch(workload, settings)
     }
 
-    fn export_warnings(&self, _: &Workload, settings: &Settings) -> Vec<Warning> {
-        build::warning(settings).into_iter().collect()
+    fn export_warnings(&self, workload: &Workload, settings: &Settings) -> Vec<Warning> {
+        let colons = workload.companions().iter().filter_map(companions::colon_warning);
+        build::warning(settings).into_iter().chain(colons).collect()
     }
 
     fn may_solve(&self, id: SettingId, pins: &Settings) -> bool {

@@ -1,14 +1,14 @@
 //! The words of any build's server or chat, to flags that today's server takes.
 
 use super::DIALECT;
+use super::companions::NO_PROJECTOR;
 use crate::frontend::FlagError;
 use crate::frontend::flags::{Words, is_value};
-use crate::frontend::import::listing_note;
+use crate::frontend::import::{listing_note, unexpanded_note};
 use crate::settings::{Loader, SettingId};
 use crate::shell::Argument;
 use crate::warning::{Warning, WarningCode};
 
-const NO_PROJECTOR: [&str; 2] = ["--no-mmproj", "--no-mmproj-auto"];
 const LOAD_MODE: &str = "--load-mode";
 
 #[derive(Default)]
@@ -25,6 +25,7 @@ pub struct Rewritten {
     load_switches: Vec<String>,
     translated: Vec<String>,
     left_out: Vec<String>,
+    stray: Vec<String>,
     unexpanded: Vec<String>,
 }
 
@@ -33,6 +34,10 @@ impl Rewritten {
         let mut rewritten = Self::default();
         let mut words = Words::new(words)?;
         while let Some(flag) = words.flag() {
+            if !flag.starts_with('-') {
+                rewritten.stray.push(Argument::typed(&flag).to_string());
+                continue;
+            }
             let values = values_of(loader, &flag, &mut words)?;
             let is_unexpanded =
                 |word: &String| unexpanded.iter().any(|it| it == word || it.ends_with(&format!("={word}")));
@@ -55,11 +60,8 @@ impl Rewritten {
                     &format!("Left out, as {runtime}'s server refuses them"),
                     &rewritten.left_out,
                 ),
-                listing_note(
-                    WarningCode::NotExpanded,
-                    "Nothing is run or expanded, so write out the values of",
-                    &rewritten.unexpanded,
-                ),
+                listing_note(WarningCode::FlagDropped, "Left out, as they belong to no flag", &rewritten.stray),
+                unexpanded_note(&rewritten.unexpanded),
             ]
             .into_iter()
             .flatten(),

@@ -68,7 +68,8 @@ struct Entry<'a> {
 /// `None` for text that is no preset.
 pub fn read(text: &str) -> Option<Result<ImportedCommand, ImportError>> {
     let mut lines = significant_lines(text).map(|(_, line)| line);
-    let first = lines.next()?;
+    // A systemd unit has sections and keys too.
+    let first = lines.next().filter(|_| !crate::shell::is_unit(text))?;
     let starts_well =
         (first.starts_with('[') && !first.contains("] ")) || key_of(first)?.eq_ignore_ascii_case("version");
     (starts_well && lines.take(1000).filter_map(key_of).any(|key| flag_of(key).is_some())).then(|| import_first(text))

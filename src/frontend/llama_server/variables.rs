@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::DIALECT;
-use crate::frontend::import::listing_note;
+use crate::frontend::import::{bears_on_memory, variables_note};
 use crate::settings::{Kind, Loader};
 use crate::shell::ShellLine;
-use crate::warning::{Warning, WarningCode};
-
-/// Variables that start like this change what runs, and so are worth a note when they are not followed.
-const RELEVANT: [&str; 6] = ["LLAMA_", "GGML_", "CUDA_VISIBLE_", "HIP_VISIBLE_", "ROCR_VISIBLE_", "ONEAPI_DEVICE_"];
+use crate::warning::Warning;
 
 pub fn to_flags(loader: &Loader, line: &ShellLine) -> (Vec<String>, Vec<Warning>) {
     let variables: BTreeMap<&str, &str> = line.variables.iter().map(|(name, value)| (&**name, &**value)).collect();
@@ -27,13 +24,12 @@ pub fn to_flags(loader: &Loader, line: &ShellLine) -> (Vec<String>, Vec<Warning>
         } else if let Some(off_flag) = negated() {
             // Its presence is enough, whatever its value, and it beats the plain variable.
             negations.push(off_flag.clone());
-        } else if RELEVANT.iter().any(|start| name.starts_with(start)) {
+        } else if bears_on_memory(name) {
             ignored.push(name.to_owned());
         }
     }
     flags.extend(negations);
-    let note = listing_note(WarningCode::VariableIgnored, "These variables are not followed, nor exported", &ignored);
-    (flags, note.into_iter().collect())
+    (flags, variables_note(&ignored).into_iter().collect())
 }
 
 /// The variable's flag, and the opposite flag where it has one.

@@ -45,6 +45,10 @@ impl FrontEnd for Ollama {
         import::line(line).transpose()
     }
 
+    fn reads_variables(&self) -> bool {
+        true
+    }
+
     fn import_document(&self, text: &str) -> Option<Result<ImportedCommand, ImportError>> {
         import::document(text)
     }

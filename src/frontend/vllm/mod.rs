@@ -5,7 +5,6 @@ mod flags;
 pub(super) mod log;
 mod yaml;
 
-use super::import::listing_note;
 use super::{FlagError, FrontEnd, ImportError, ImportedCommand, ParsedFlags};
 use crate::estimate::{Engine, Estimate, Refusal, Workload};
 use crate::hardware::Machine;
@@ -38,15 +37,7 @@ impl FrontEnd for Vllm {
             Some(program) => PROGRAMS.contains(&program.as_str()),
             None => line.image.as_ref().is_some_and(|it| it.contains("vllm")) || line.words.iter().any(is_own_flag),
         };
-        if !is_own {
-            return Ok(None);
-        }
-        let mut imported = flags::read(&line.words, line)?;
-        let names = line.variables.iter().map(|(name, _)| name.clone());
-        let names: Vec<_> =
-            names.filter(|name| name.starts_with("VLLM_") || name.ends_with("VISIBLE_DEVICES")).collect();
-        imported.notes.extend(listing_note(WarningCode::VariableIgnored, "These variables are not followed", &names));
-        Ok(Some(imported))
+        Ok(is_own.then(|| flags::read(&line.words, line)).transpose()?)
     }
 
     fn import_document(&self, text: &str) -> Option<Result<ImportedCommand, ImportError>> {

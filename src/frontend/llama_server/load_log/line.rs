@@ -65,7 +65,7 @@ fn buffer<'a>(before: &'a str, size: &str) -> Option<Line<'a>> {
 /// `| - NAME (description) | total = free + (self = model + context + compute) + unaccounted |`. The columns that are
 /// skipped can be negative, or wrapped around to 2^44.
 fn breakdown_row(line: &str) -> Option<Line<'_>> {
-    let mut cells = line.split('|').skip(1);
+    let mut cells = line.split('|').skip(1).skip_while(|cell| !cell.trim().starts_with("- "));
     let name = cells.next()?.trim().strip_prefix("- ")?.split_whitespace().next()?;
     let (_, figures) = cells.next()?.rsplit_once('=')?;
     row(name, figures.split(['+', ')']))
@@ -73,12 +73,14 @@ fn breakdown_row(line: &str) -> Option<Line<'_>> {
 
 /// `NAME model context compute`.
 fn fit_row(line: &str) -> Option<Line<'_>> {
-    let mut words = line.split_whitespace();
-    let name = words.next()?.trim_start_matches('\u{feff}');
+    let mut words = line.split(|c: char| c.is_whitespace() || c == '|').filter(|word| !word.is_empty()).rev();
+    let figures = [words.next()?, words.next()?, words.next()?];
+    let name = words.next()?;
     let is_numbered =
         name.starts_with(|c: char| c.is_ascii_uppercase()) && name.ends_with(|c: char| c.is_ascii_digit());
     let is_device = is_numbered || matches!(name, LOGGED_HOST | "Metal") || name.starts_with("Meta(");
-    row(name, words.clone()).filter(|_| is_device && words.count() == 3)
+    let is_whole = |figure: &&str| figure.bytes().all(|byte| byte.is_ascii_digit());
+    row(name, figures.into_iter().rev().filter(is_whole)).filter(|_| is_device)
 }
 
 fn row<'a>(name: &'a str, mut figures: impl Iterator<Item = &'a str>) -> Option<Line<'a>> {

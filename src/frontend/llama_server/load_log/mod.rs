@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 
 use super::build::Build;
 use crate::estimate::CompanionRole;
+use crate::frontend::document::member;
 
 pub const MAX_LOG_BYTES: usize = 16 << 20;
 const MAX_LOG_LINES: usize = 300_000;
@@ -62,10 +63,10 @@ pub enum LogError {
 impl LoadLog {
     /// Where the text holds several runs, the last one counts.
     pub fn parse(text: &str) -> Result<Self, LogError> {
-        if text.len() > MAX_LOG_BYTES || text.lines().nth(MAX_LOG_LINES).is_some() {
+        if text.len() > MAX_LOG_BYTES || text.lines().nth(MAX_LOG_LINES).or(lines(text).nth(MAX_LOG_LINES)).is_some() {
             return Err(LogError::TooLarge);
         }
-        let text = anstream::adapter::strip_str(text).to_string();
+        let text = lines(text).map(message).collect::<Vec<_>>().join("\n");
         if let Some(log) = crate::frontend::vllm::log::read(&text) {
             return Ok(log);
         }
@@ -81,11 +82,24 @@ impl LoadLog {
     }
 }
 
+/// A progress bar, or an old Mac, ends its line with a carriage return alone.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['\n', '\r']).filter(|line| !line.is_empty())
+}
+
+/// Without colours, and out of the JSON in which Docker, journald or `--log-jsonl` keep each line.
+fn message(line: &str) -> String {
+    let line = line.trim_start_matches('\u{feff}');
+    let record = line.starts_with("{\"").then(|| serde_json::from_str(line).ok()).flatten();
+    let held = ["log", "msg", "message"].iter().find_map(|name| member(record.as_ref()?, name)?.as_str());
+    anstream::adapter::strip_str(held.map_or(line, str::trim_end)).to_string()
+}
+
 /// Reads no more than a log may hold.
 pub fn read_text(source: impl Read) -> Result<String, LogError> {
     let mut bytes = Vec::new();
     if source.take(MAX_LOG_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_LOG_BYTES {
         return Err(LogError::TooLarge);
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(crate::text::decoded(&bytes).into_owned())
 }

@@ -38,7 +38,7 @@ pub fn read(text: &str) -> Result<LoadLog, LogError> {
     let mut lines = text.lines().peekable();
     while let Some(text) = lines.next() {
         // A narrow terminal breaks a row of the table in two.
-        let is_broken = text.contains("|   - ") && text.matches('|').count() < 3;
+        let is_broken = text.split_once("|   - ").is_some_and(|(_, row)| row.matches('|').count() < 2);
         let joined = lines.next_if(|_| is_broken).map(|rest| format!("{text}{rest}"));
         let text = joined.as_deref().unwrap_or(text);
         match line::classify(text) {

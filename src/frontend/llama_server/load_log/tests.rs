@@ -108,3 +108,17 @@ fn other_text_and_too_much_of_it_are_refused() {
     let many: String = (0..999).map(|index| format!("CUDA{index} 1 2 3\n")).collect();
     assert!(matches!(LoadLog::parse(&many), Err(LogError::TooManyBuffers)));
 }
+
+#[test]
+fn no_prefix_or_line_end_changes_a_log() {
+    let prefixes =
+        ["llama-1  | ", "a|", "Dec 01 10:00:00 box llama-server[42]: ", "[pod/a-1/b] 2026-01-01T10:00Z ", "> "];
+    for text in [LOAD, DRY_RUN, "CUDA0 4000 5000 900\nHost 300 0 30\n"] {
+        for (prefix, end) in prefixes.iter().flat_map(|it| ["\n", "\r\n", "\r", "\r\r\n"].map(|end| (it, end))) {
+            let dressed: String = text.lines().map(|line| format!("{prefix}{line}{end}")).collect();
+            assert_eq!(parse(&dressed), parse(text), "{dressed:?}");
+        }
+        let record = |line| format!("{}\n", serde_json::json!({ "log": format!("{line}\n"), "stream": "stderr" }));
+        assert_eq!(parse(&text.lines().map(record).collect::<String>()), parse(text));
+    }
+}

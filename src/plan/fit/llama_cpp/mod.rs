@@ -12,7 +12,7 @@ mod tune;
 
 use super::trial::Trial;
 use super::{Fit, Goal, Options, PLACEMENT};
-use crate::estimate::{Refusal, default_allocation_limit};
+use crate::estimate::{NO_PIPELINE, Refusal, default_allocation_limit};
 use crate::plan::{Cancel, Scenario};
 use crate::settings::{SettingId, Settings, key};
 use crate::units::{format_size, format_tokens};
@@ -71,7 +71,7 @@ impl Search<'_> {
         let is_solved = |id| best.settings.is_set(id) && !self.scenario.settings.is_set(id);
         let slots =
             is_solved(SettingId::Slots).then(|| "One slot saves memory, but serves one request at a time.".to_owned());
-        let pipeline = best.settings.text(key::OVERRIDE_TENSOR).filter(|rule| *rule == place::NO_PIPELINE).map(|_| {
+        let pipeline = best.settings.text(key::OVERRIDE_TENSOR).filter(|rule| *rule == NO_PIPELINE).map(|_| {
             "The override moves nothing. It stops the GPUs working on a prompt at once, which saves memory.".to_owned()
         });
         [self.context_note(best), slots, pipeline, margin].into_iter().flatten().collect()

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use super::layout::Layout;
 use super::pack::{Freedom, Packer};
 use super::{Search, Trial, reach};
-use crate::estimate::Footprints;
+use crate::estimate::{Footprints, NO_PIPELINE};
 use crate::model::Movable;
 use crate::settings::{SettingId, Settings, key};
 use crate::units::MIB;
@@ -15,9 +15,6 @@ use crate::units::MIB;
 const MAX_ROUNDS: usize = 24;
 /// Once a layout fits, a better one is looked for no longer than this.
 const REFINING_ROUNDS: usize = 5;
-/// GPUs that hold every layer run as a pipeline, with larger compute buffers, unless there is an override. This one
-/// moves nothing.
-pub const NO_PIPELINE: &str = r"no_pipeline=CPU";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Moving {
