@@ -1,6 +1,6 @@
 //! Makes a typed key of each row in `resources/settings`, so that a wrong id or type does not compile.
-//! It also hands the code the pinned llama.cpp release, which `resources/loaders.ron` states, and the outlines that
-//! the catalogue names.
+//! It also hands the code the pinned llama.cpp release, which `resources/loaders.ron` states, the outlines that the
+//! catalogue names, and every table as JSON.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
@@ -10,10 +10,20 @@ use std::{env, fs};
 
 use heck::{ToShoutySnakeCase, ToUpperCamelCase};
 use serde::Deserialize;
+use serde_json::Value;
 
+const RESOURCES: &str = "resources";
+const DEVICES: &str = "devices.ron";
 const TABLES: &str = "resources/settings";
 const LOADERS: &str = "resources/loaders.ron";
 const CATALOGUE: &str = "resources/catalogue.ron";
+
+/// RON keeps the names of variants only for an untagged enum.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Any {
+    Value(Value),
+}
 
 #[derive(Deserialize)]
 struct Entry {
@@ -76,15 +86,13 @@ impl Kind {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed={TABLES}");
-    println!("cargo::rerun-if-changed={LOADERS}");
+    println!("cargo::rerun-if-changed={RESOURCES}");
+    println!("cargo::rerun-if-changed={DEVICES}");
     let Loaders { loaders } = ron::from_str(&fs::read_to_string(LOADERS)?)?;
     let llama_cpp = loaders.iter().find(|loader| loader.name == "llama.cpp").ok_or("no loader is named llama.cpp")?;
     println!("cargo::rustc-env=LLAMA_CPP_RELEASE={}", llama_cpp.runtime);
 
-    let mut paths = fs::read_dir(TABLES)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<PathBuf>>>()?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "ron"));
-    paths.sort();
+    let paths = tables_in(TABLES)?;
     let mut types = BTreeMap::new();
     for path in &paths {
         let table: Table =
@@ -98,12 +106,43 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(out.join("setting_ids.rs"), ids(&types)?)?;
     fs::write(out.join("keys.rs"), keys(&types)?)?;
     fs::write(out.join("outlines.rs"), outlines()?)?;
-    let names = paths.iter().map(|path| path.file_stem().unwrap_or_default().display().to_string());
-    Ok(fs::write(out.join("tables.rs"), included(names.zip(paths.clone()))?)?)
+    for path in tables_in(RESOURCES)?.into_iter().chain([DEVICES.into()]) {
+        write_as_json(&path, &out)?;
+    }
+    fs::create_dir_all(out.join("settings"))?;
+    let tables = paths.iter().map(|path| write_as_json(path, &out.join("settings"))).collect::<Result<Vec<_>, _>>()?;
+    Ok(fs::write(out.join("tables.rs"), included(tables.into_iter())?)?)
+}
+
+fn tables_in(folder: &str) -> std::io::Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<PathBuf>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "ron"));
+    paths.sort();
+    Ok(paths)
+}
+
+/// Returns the table's name, and the file that was written.
+fn write_as_json(path: &Path, folder: &Path) -> Result<(String, PathBuf), Box<dyn Error>> {
+    let Any::Value(mut table) =
+        ron::from_str(&fs::read_to_string(path)?).map_err(|error| format!("{}:{error}", path.display()))?;
+    fill_empty_structs(&mut table);
+    let name = path.file_stem().unwrap_or_default().display().to_string();
+    let file = folder.join(format!("{name}.json"));
+    fs::write(&file, table.to_string())?;
+    Ok((name, file))
+}
+
+/// `()` comes out as null, but the tables mean by it a struct whose fields all have their defaults.
+fn fill_empty_structs(value: &mut Value) {
+    match value {
+        Value::Null => *value = Value::Object(serde_json::Map::new()),
+        Value::Array(items) => items.iter_mut().for_each(fill_empty_structs),
+        Value::Object(members) => members.values_mut().for_each(fill_empty_structs),
+        _ => {}
+    }
 }
 
 fn outlines() -> Result<String, Box<dyn Error>> {
-    println!("cargo::rerun-if-changed={CATALOGUE}");
     let entries: Vec<Entry> =
         ron::from_str(&fs::read_to_string(CATALOGUE)?).map_err(|error| format!("{CATALOGUE}:{error}"))?;
     let paths: BTreeSet<_> = entries.into_iter().flat_map(|it| [Some(it.outline), it.projector]).flatten().collect();

@@ -17,6 +17,7 @@ pub mod model;
 pub mod open;
 pub mod plan;
 pub mod report;
+mod resource;
 pub mod run;
 pub mod settings;
 pub mod shell;

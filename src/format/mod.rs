@@ -8,7 +8,7 @@ pub mod outline;
 pub mod safetensors;
 mod tensor_type;
 
-use std::io::{BufRead, Read};
+use std::io::{BufRead, Read, Seek};
 
 pub use error::HeaderError;
 pub use metadata::{Metadata, Value};
@@ -34,10 +34,10 @@ impl Header {
 }
 
 /// A GGUF or safetensors header, whatever the file is called.
-pub fn read_header(mut reader: impl BufRead, file_length: Option<u64>) -> Result<Header, HeaderError> {
+pub fn read_header(mut reader: impl BufRead + Seek, file_length: Option<u64>) -> Result<Header, HeaderError> {
     let mut start = Vec::new();
     reader.by_ref().take(safetensors::SIGNATURE_BYTES).read_to_end(&mut start)?;
-    let reader = start.chain(reader);
+    reader.seek_relative(-(start.len() as i64))?;
     if safetensors::begins(&start) { safetensors::read_header(reader) } else { gguf::read_header(reader, file_length) }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::name::TypedName;
 use super::stored::checked::{self, Size};
 use super::{Backend, Gpu, GpuMemory, HardwareError, OperatingSystem, Performance, Ram, driver};
+use crate::resource::resource;
 use crate::text::{abridged_list, is_same_name, squeezed};
 use crate::units::{GIB, MIB};
 
@@ -91,7 +92,7 @@ impl Catalogue {
 
 pub fn devices() -> &'static [Device] {
     static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| {
-        let mut devices: Vec<Device> = ron::from_str(include_str!("../../devices.ron")).expect("devices.ron is valid");
+        let mut devices: Vec<Device> = resource!("devices");
         for card in devices.iter_mut().filter(|it| it.kind == DeviceKind::Discrete && it.reported_mib.is_empty()) {
             card.reported_mib = card.memory_gib.iter().map(|&gib| driver::reported_mib(card, gib)).collect();
         }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::catalogue::{Device, DeviceKind};
 use super::{Catalogue, Dollars};
+use crate::resource::resource;
 use crate::store::{Entry, Named, StoredFile, read_name};
 use crate::text::is_same_name;
 
@@ -41,8 +42,7 @@ struct Listing {
     computer: Option<String>,
 }
 
-static BUILT_IN: LazyLock<BuiltIn> =
-    LazyLock::new(|| ron::from_str(include_str!("../../resources/prices.ron")).expect("prices.ron is valid"));
+static BUILT_IN: LazyLock<BuiltIn> = LazyLock::new(|| resource!("prices"));
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

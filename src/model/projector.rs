@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::{Model, ModelError};
 use crate::format::{Tensor, Value};
+use crate::resource::resource;
 use crate::units::product;
 
 /// Above every real encoder's depth. It bounds the work of an estimate.
@@ -104,9 +105,7 @@ enum Size {
 
 impl ProjectorRules {
     fn of(kind: &str) -> &'static Self {
-        static TABLE: LazyLock<BTreeMap<String, ProjectorRules>> = LazyLock::new(|| {
-            ron::from_str(include_str!("../../resources/projectors.ron")).expect("projectors.ron is valid")
-        });
+        static TABLE: LazyLock<BTreeMap<String, ProjectorRules>> = LazyLock::new(|| resource!("projectors"));
         static UNKNOWN: LazyLock<ProjectorRules> =
             LazyLock::new(|| ProjectorRules { size: Size::Unknown, rotary: true, ..ProjectorRules::default() });
         TABLE.get(kind).unwrap_or(&UNKNOWN)

@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::resource::resource;
+
 /// Each field is described in `resources/architectures.ron`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -52,9 +54,7 @@ pub struct WindowRule {
 impl Quirks {
     /// `None` for an architecture that the pinned llama.cpp release does not have.
     pub fn of(architecture: &str) -> Option<&'static Self> {
-        static TABLE: LazyLock<BTreeMap<String, Quirks>> = LazyLock::new(|| {
-            ron::from_str(include_str!("../../resources/architectures.ron")).expect("architectures.ron is valid")
-        });
+        static TABLE: LazyLock<BTreeMap<String, Quirks>> = LazyLock::new(|| resource!("architectures"));
         TABLE.get(architecture)
     }
 }

@@ -259,11 +259,17 @@ pub struct Param {
 
 /// The tensors of one layer, or those outside the layers, by role.
 #[derive(Clone, Debug)]
-pub struct Parts(Box<[Param; Role::COUNT]>);
+pub struct Parts {
+    /// Into `params`, whose first is the empty one. A layer has few of the roles.
+    places: [u8; Role::COUNT],
+    params: Vec<Param>,
+}
+
+const _: () = assert!(Role::COUNT <= u8::MAX as usize);
 
 impl Default for Parts {
     fn default() -> Self {
-        Self(Box::new([Param::default(); Role::COUNT]))
+        Self { places: [0; Role::COUNT], params: vec![Param::default()] }
     }
 }
 
@@ -277,12 +283,17 @@ impl std::ops::Index<Role> for Parts {
     type Output = Param;
 
     fn index(&self, role: Role) -> &Param {
-        &self.0[role as usize]
+        &self.params[usize::from(self.places[role as usize])]
     }
 }
 
 impl std::ops::IndexMut<Role> for Parts {
     fn index_mut(&mut self, role: Role) -> &mut Param {
-        &mut self.0[role as usize]
+        let place = &mut self.places[role as usize];
+        if *place == 0 {
+            *place = self.params.len() as u8;
+            self.params.push(Param::default());
+        }
+        &mut self.params[usize::from(*place)]
     }
 }

@@ -5,14 +5,14 @@ use std::fmt;
 use std::sync::{LazyLock, OnceLock};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 use super::{Export, Group, Kind, Setting, SettingId};
 use crate::model::LLAMA_CPP;
 use crate::model::checkpoint::Method;
+use crate::resource::{read, resource};
 use crate::text::unwrapped;
 
-/// The name and text of each file in `resources/settings`.
+/// The name and JSON of each file in `resources/settings`.
 const TABLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 
 #[derive(Deserialize)]
@@ -73,8 +73,11 @@ struct Resource {
     loaders: Vec<Loader>,
 }
 
-static RESOURCE: LazyLock<Resource> =
-    LazyLock::new(|| resource(&include_str!("../../resources/loaders.ron").replace("{llama.cpp}", LLAMA_CPP)));
+static RESOURCE: LazyLock<Resource> = LazyLock::new(|| {
+    let mut resource: Resource = resource!("loaders");
+    resource.loaders.iter_mut().for_each(|loader| loader.runtime = loader.runtime.replace("{llama.cpp}", LLAMA_CPP));
+    resource
+});
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("there is no loader \"{0}\"; choose one of {names}", names = Loader::names().join(", "))]
@@ -217,9 +220,5 @@ impl PartialEq for Loader {
 fn shared_table(name: &str) -> &'static Table {
     static READ: [OnceLock<Table>; TABLES.len()] = [const { OnceLock::new() }; TABLES.len()];
     let index = TABLES.iter().position(|(file, _)| *file == name).expect("loaders.ron names tables that exist");
-    READ[index].get_or_init(|| resource(TABLES[index].1))
-}
-
-fn resource<T: DeserializeOwned>(text: &str) -> T {
-    ron::from_str(text).expect("the loaders' resources are valid")
+    READ[index].get_or_init(|| read(name, TABLES[index].1))
 }

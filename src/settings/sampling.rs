@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::stored::Preset;
 use super::{SetBy, SettingId, Settings};
 use crate::model::Model;
+use crate::resource::resource;
 
 /// The keys under `general.sampling` that `common_init_sampler_from_model` reads in llama.cpp's `common/common.cpp`,
 /// but for `sequence`, which names llama.cpp's own samplers.
@@ -32,9 +33,7 @@ pub struct ReadyPreset {
 }
 
 pub fn ready_presets() -> &'static [ReadyPreset] {
-    static PRESETS: LazyLock<Vec<ReadyPreset>> = LazyLock::new(|| {
-        ron::from_str(include_str!("../../resources/sampler_presets.ron")).expect("sampler_presets.ron is valid")
-    });
+    static PRESETS: LazyLock<Vec<ReadyPreset>> = LazyLock::new(|| resource!("sampler_presets"));
     &PRESETS
 }
 

@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use super::SettingId;
+use crate::resource::resource;
 
 const OTHER: &str = "Other";
 
-static TOPICS: LazyLock<Vec<(String, Vec<SettingId>)>> =
-    LazyLock::new(|| ron::from_str(include_str!("../../resources/topics.ron")).expect("topics.ron is valid"));
+static TOPICS: LazyLock<Vec<(String, Vec<SettingId>)>> = LazyLock::new(|| resource!("topics"));
 
 /// In the order shown.
 pub fn all() -> impl Iterator<Item = &'static str> {

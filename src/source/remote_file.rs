@@ -1,6 +1,6 @@
 //! The start of a file on a server, fetched in a few growing ranges as it is read.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -218,5 +218,15 @@ impl Read for RemoteFile<'_> {
         let count = self.fill_buf()?.read(buffer)?;
         self.consume(count);
         Ok(count)
+    }
+}
+
+/// Only within what has been fetched.
+impl Seek for RemoteFile<'_> {
+    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        let mut held = io::Cursor::new(&self.held);
+        held.set_position(self.position as u64);
+        self.position = (held.seek(target)? as usize).min(self.held.len());
+        Ok(self.position as u64)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const SHARED_BY_ALL: [&str; 4] = ["cancel", "text", "units", "warning"];
+const SHARED_BY_ALL: [&str; 5] = ["cancel", "resource", "text", "units", "warning"];
 
 #[test]
 fn a_module_uses_only_those_above_it_in_the_table() {

@@ -1,5 +1,6 @@
 //! Opening GGUF files as people really have them.
 
+use std::io::Cursor;
 use std::path::Path;
 
 use crate::support::gguf_writer::Writer;
@@ -61,7 +62,7 @@ fn every_value_type_is_read() {
             writer.start(0, 2).text("long").number(&9_u32.to_le_bytes()).number(&kind.to_le_bytes()).count(2000);
             (0..2000).for_each(|_| _ = writer.number(bytes));
             writer.text("one").number(&kind.to_le_bytes()).number(bytes);
-            let metadata = read_header(&writer.bytes[..], None).expect("it reads").metadata;
+            let metadata = read_header(Cursor::new(&writer.bytes), None).expect("it reads").metadata;
             assert_eq!((metadata["one"].to_string().as_str(), metadata["long"].list_length()), (shown, Some(2000)));
         }
     }
@@ -147,7 +148,7 @@ fn each_kind_of_wrong_file_is_named() {
 fn a_header_cut_anywhere_is_reported_as_cut() {
     let (whole, _) = Writer::default().encode(&support::header(SMALL));
     for length in (1..whole.len()).step_by(7) {
-        assert!(matches!(read_header(&whole[..length], None), Err(HeaderError::CutHeader)), "at {length}");
+        assert!(matches!(read_header(Cursor::new(&whole[..length]), None), Err(HeaderError::CutHeader)), "at {length}");
     }
 }
 
@@ -156,4 +157,24 @@ fn a_typed_path_may_be_quoted_or_a_link() {
     for text in ["  \"/models/my model.gguf\"\r\n", "'/models/my model.gguf'", "file:///models/my%20model.gguf"] {
         assert_eq!(Source::from_typed(text), Source::Path("/models/my model.gguf".into()), "{text}");
     }
+}
+
+#[test]
+fn a_special_token_has_its_text_wherever_it_lies_in_the_vocabulary() {
+    use willfit::format::Value;
+    let mut rng = fastrand::Rng::with_seed(8);
+    let mut header = support::shortened("Llama-3.2-1B-Q8_0", 1);
+    header.metadata.retain(|key, _| !key.ends_with("_token_id"));
+    let items = (0..5000).map(|id| Value::Text(format!("t{id}"))).collect();
+    header.metadata.insert("tokenizer.ggml.tokens".into(), Value::List { length: 5000, items });
+    let ids: Vec<i128> =
+        [4999, 0, 1024, 1023, 1023, 5000].into_iter().chain((0..20).map(|_| rng.i128(0..5000))).collect();
+    for (role, id) in ids.iter().enumerate() {
+        header.metadata.insert(format!("tokenizer.ggml.r{role}_token_id"), Value::Integer(*id));
+    }
+    let bytes = support::gguf_writer::Writer::default().encode(&header).0;
+    let read = read_header(std::io::BufReader::with_capacity(700, Cursor::new(bytes)), None).expect("it reads");
+    let expected: Vec<_> = ids.iter().map(|&id| (id < 5000).then(|| format!("t{id}"))).collect();
+    assert_eq!(read.special_tokens.into_iter().map(|token| token.text).collect::<Vec<_>>(), expected);
+    assert_eq!(read.tensors, header.tensors);
 }

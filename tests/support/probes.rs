@@ -1,6 +1,7 @@
 //! What the fuzz targets do with their bytes. Each returns whether they got as far as an answer.
 #![allow(dead_code, reason = "each target uses one of these")]
 
+use std::io::Cursor;
 use std::sync::{Arc, LazyLock};
 
 use willfit::estimate::Workload;
@@ -47,7 +48,7 @@ static MACHINE: LazyLock<Machine> = LazyLock::new(|| Machine {
 });
 
 pub fn gguf(bytes: &[u8]) -> bool {
-    let header = format::read_header(bytes, None).ok();
+    let header = format::read_header(Cursor::new(bytes), None).ok();
     header
         .and_then(|header| Model::new("a.gguf".into(), header, Vec::new()).ok())
         .is_some_and(|it| try_out(it, bytes.len()))
@@ -56,7 +57,7 @@ pub fn gguf(bytes: &[u8]) -> bool {
 /// The bytes are the header's JSON.
 pub fn safetensors(bytes: &[u8]) -> bool {
     let file = [&(bytes.len() as u64).to_le_bytes(), bytes].concat();
-    let Ok(header) = format::read_header(&file[..], None) else { return false };
+    let Ok(header) = format::read_header(Cursor::new(file), None) else { return false };
     let alone = Model::new("a.safetensors".into(), header.clone(), Vec::new()).ok();
     let models = alone.into_iter().chain(checkpoint(CONFIG.as_bytes(), Some(header), ""));
     models.map(|model| try_out(model, bytes.len())).max() == Some(true)

@@ -7,6 +7,7 @@ use egui::{Label, ScrollArea, Ui};
 use crate::app::action::{Action, Actions};
 use crate::app::kit::{self, Icon};
 use crate::app::shortcuts::{SHORTCUTS, keys};
+use crate::resource::resource;
 use crate::settings::Loader;
 
 const WIDTH: f32 = 640.0;
@@ -31,8 +32,7 @@ const CREDITS: [(&str, &str); 6] = [
     ("Typeface", "Inter, by the Inter Project Authors, under the SIL Open Font License 1.1."),
 ];
 
-static GLOSSARY: LazyLock<Vec<(String, String)>> =
-    LazyLock::new(|| ron::from_str(include_str!("../../../resources/glossary.ron")).expect("the glossary is valid"));
+static GLOSSARY: LazyLock<Vec<(String, String)>> = LazyLock::new(|| resource!("glossary"));
 
 #[derive(Default)]
 pub struct HelpDialog {

@@ -55,7 +55,8 @@ impl<'a> Loaded<'a> {
             placement,
             if is_prediction { main_layers..network.layers.len() } else { 0..main_layers },
         );
-        let context = Context { network, tensors, run, placement, cache: &cache, adapters, is_prediction };
+        let context =
+            Context { network, tensors, run, placement, cache: &cache, adapters, is_prediction, sample: None };
         let (compute, cached) = (compute::reserve(&context), cache.bytes_by_device(*device_count));
         let usage =
             |device: usize| Usage { weights: weights[device], cache: cached[device], compute: compute.bytes[device] };

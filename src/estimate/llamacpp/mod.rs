@@ -13,6 +13,7 @@ mod devices;
 mod expert_cache;
 mod footprint;
 mod instance;
+mod layer_sample;
 mod ledger;
 mod metadata;
 mod notes;

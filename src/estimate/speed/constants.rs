@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Phase;
 use super::terms::Terms;
+use crate::resource::resource;
 
 /// The group of every chip, and the evidence of every measurement that is wholly on one GPU.
 pub const EVERY_CHIP: &str = "all";
@@ -33,8 +34,7 @@ pub struct Evidence {
 
 impl Fitted {
     pub fn of(phase: Phase) -> &'static Self {
-        static CONSTANTS: LazyLock<Constants> =
-            LazyLock::new(|| ron::from_str(include_str!("../../../resources/speed.ron")).expect("speed.ron is valid"));
+        static CONSTANTS: LazyLock<Constants> = LazyLock::new(|| resource!("speed"));
         match phase {
             Phase::Generation => &CONSTANTS.generation,
             Phase::Prompt => &CONSTANTS.prompt,

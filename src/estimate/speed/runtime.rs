@@ -10,6 +10,7 @@ use super::constants::Evidence;
 use super::terms::{Limit, MICROSECOND};
 use super::work::Work;
 use super::{Batch, ENOUGH_CHIPS, ROUGH_FACTOR};
+use crate::resource::resource;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 pub enum Runtime {
@@ -59,9 +60,7 @@ struct Constants {
 
 impl Runtime {
     fn constants(self) -> &'static Constants {
-        static ALL: LazyLock<BTreeMap<Runtime, Constants>> = LazyLock::new(|| {
-            ron::from_str(include_str!("../../../resources/runtime_speeds.ron")).expect("runtime_speeds.ron is valid")
-        });
+        static ALL: LazyLock<BTreeMap<Runtime, Constants>> = LazyLock::new(|| resource!("runtime_speeds"));
         &ALL[&self]
     }
 

@@ -1,6 +1,6 @@
 //! GGUF's numbers and strings, in either byte order, read within limits.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Seek};
 
 use crate::format::error::{HeaderError, within};
 
@@ -55,20 +55,17 @@ impl<R: BufRead> Fields<R> {
         self.text_of(length, keep)
     }
 
-    /// Gives `take` each of `count` strings, or at least its first `keep` bytes.
-    pub fn each_string(&mut self, mut count: u64, keep: u64, mut take: impl FnMut(&[u8])) -> Result<(), HeaderError> {
+    pub fn skip_strings(&mut self, mut count: u64) -> Result<(), HeaderError> {
         while count > 0 {
             // A tokenizer is most of a header, so all that lies whole in the buffer is walked in place.
             let buffer = self.reader.fill_buf()?;
-            let mut rest = if self.big_endian || self.narrow_counts { &buffer[..0] } else { buffer };
+            let walked = if self.big_endian || self.narrow_counts { 0 } else { MAX_STRING_BYTES as usize };
+            let mut rest = &buffer[..buffer.len().min(walked)];
             let offered = rest.len();
             while count > 0
                 && let Some((length, after)) = rest.split_first_chunk()
-                && let Some((text, next)) =
-                    after.split_at_checked(u64::from_le_bytes(*length).min(MAX_STRING_BYTES + 1) as usize)
-                && text.len() as u64 <= MAX_STRING_BYTES
+                && let Some(next) = usize::try_from(u64::from_le_bytes(*length)).ok().and_then(|it| after.get(it..))
             {
-                take(text);
                 (rest, count) = (next, count - 1);
             }
             let used = offered - rest.len();
@@ -76,10 +73,20 @@ impl<R: BufRead> Fields<R> {
             self.advance(used as u64)?;
             if count > 0 {
                 let length = self.string_length()?;
-                take(&self.start_of(length, keep)?);
+                self.skip(length)?;
                 count -= 1;
             }
         }
+        Ok(())
+    }
+
+    /// To a place that has been read before.
+    pub fn go_to(&mut self, position: u64) -> Result<(), HeaderError>
+    where
+        R: Seek,
+    {
+        self.reader.seek_relative(position as i64 - self.position as i64)?;
+        self.position = position;
         Ok(())
     }
 

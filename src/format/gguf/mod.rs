@@ -2,9 +2,10 @@
 
 mod extent;
 mod fields;
+mod tokens;
 mod values;
 
-use std::io::{BufRead, Read};
+use std::io::{BufRead, Read, Seek};
 
 pub use extent::least_header_length;
 use fields::Fields;
@@ -20,7 +21,7 @@ pub(super) const MAX_TENSOR_ELEMENTS: u64 = 1 << 42;
 const DEFAULT_ALIGNMENT: u64 = 32;
 
 /// `file_length`, where known, sizes a last tensor of an unknown type.
-pub fn read_header(mut reader: impl BufRead, file_length: Option<u64>) -> Result<Header, HeaderError> {
+pub fn read_header(mut reader: impl BufRead + Seek, file_length: Option<u64>) -> Result<Header, HeaderError> {
     let mut start = Vec::new();
     reader.by_ref().take(4).read_to_end(&mut start)?;
     if start != b"GGUF" {

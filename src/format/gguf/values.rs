@@ -1,9 +1,10 @@
 //! The metadata section. Long lists and strings are skipped, not kept.
 
-use std::io::BufRead;
+use std::io::{BufRead, Seek};
 
 use super::HeaderError;
 use super::fields::Fields;
+use super::tokens::TokenList;
 use crate::format::error::within;
 use crate::format::{Metadata, SpecialToken, Value};
 
@@ -18,18 +19,16 @@ const MAX_KEPT_VALUES: u64 = 1 << 21;
 const WHOLE_LIST_ITEMS: u64 = 1024;
 const SAMPLE_ITEMS: u64 = 8;
 const KEPT_TEXT_BYTES: u64 = 64 << 10;
-const KEPT_TOKEN_BYTES: usize = 16 << 20;
-const TOKEN_START_BYTES: usize = 256;
 
 const TOKEN_LIST_KEY: &str = "tokenizer.ggml.tokens";
 
 pub fn read_metadata(
-    fields: &mut Fields<impl BufRead>,
+    fields: &mut Fields<impl BufRead + Seek>,
     count: u64,
 ) -> Result<(Metadata, Vec<SpecialToken>), HeaderError> {
     let mut reader = ValueReader { fields, kept_values: 0 };
     let mut metadata = Metadata::new();
-    let mut tokens = PackedTokens::default();
+    let mut tokens = TokenList::default();
     for _ in 0..count {
         let key = reader.fields.name()?;
         let kind = reader.fields.u32()?;
@@ -43,36 +42,8 @@ pub fn read_metadata(
         }
         metadata.insert(key, value);
     }
-    let special = metadata.iter().filter_map(|(key, value)| {
-        let role = key.strip_prefix("tokenizer.ggml.")?.strip_suffix("_token_id")?;
-        let id = value.as_count()?;
-        Some(SpecialToken { role: role.to_owned(), id, text: tokens.text(id) })
-    });
-    let special = special.collect();
+    let special = tokens.special_tokens(fields, &metadata)?;
     Ok((metadata, special))
-}
-
-/// The vocabulary in one buffer. It lives only until the special tokens, whose ids follow it, are looked up.
-#[derive(Default)]
-struct PackedTokens {
-    bytes: Vec<u8>,
-    ends: Vec<u32>,
-}
-
-impl PackedTokens {
-    fn push(&mut self, token: &[u8]) {
-        if self.bytes.len() + 4 * self.ends.len() < KEPT_TOKEN_BYTES {
-            self.bytes.extend_from_slice(&token[..token.len().min(TOKEN_START_BYTES)]);
-            self.ends.push(self.bytes.len() as u32);
-        }
-    }
-
-    fn text(&self, id: u64) -> Option<String> {
-        let id = usize::try_from(id).ok()?;
-        let end = *self.ends.get(id)? as usize;
-        let start = id.checked_sub(1).map_or(0, |previous| self.ends[previous] as usize);
-        Some(String::from_utf8_lossy(&self.bytes[start..end]).into_owned())
-    }
 }
 
 struct ValueReader<'a, R> {
@@ -80,7 +51,7 @@ struct ValueReader<'a, R> {
     kept_values: u64,
 }
 
-impl<R: BufRead> ValueReader<'_, R> {
+impl<R: BufRead + Seek> ValueReader<'_, R> {
     fn value(&mut self, kind: u32, depth: u64) -> Result<Value, HeaderError> {
         self.kept_values = within(self.kept_values + 1, "metadata values", MAX_KEPT_VALUES)?;
         let fields = &mut *self.fields;
@@ -119,19 +90,19 @@ impl<R: BufRead> ValueReader<'_, R> {
             2 | 3 => self.fields.skip(rest * 2)?,
             4..=6 => self.fields.skip(rest * 4)?,
             10..=12 => self.fields.skip(rest * 8)?,
-            STRING => self.fields.each_string(rest, 0, |_| ())?,
+            STRING => self.fields.skip_strings(rest)?,
             _ => (0..rest).try_for_each(|_| self.value(kind, depth).map(drop))?,
         }
         Ok(Value::List { length, items })
     }
 
-    fn token_list(&mut self, tokens: &mut PackedTokens) -> Result<Value, HeaderError> {
+    fn token_list(&mut self, tokens: &mut TokenList) -> Result<Value, HeaderError> {
         let (kind, length) = self.list_start()?;
         if kind != STRING {
             return self.list(kind, length, 1);
         }
-        self.fields.each_string(length, TOKEN_START_BYTES as u64, |token| tokens.push(token))?;
-        let items = (0..SAMPLE_ITEMS).filter_map(|id| tokens.text(id)).map(Value::Text).collect();
+        *tokens = TokenList::skim(self.fields, length)?;
+        let items = tokens.texts(self.fields, 0..SAMPLE_ITEMS)?.into_values().map(Value::Text).collect();
         Ok(Value::List { length, items })
     }
 }

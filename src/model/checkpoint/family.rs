@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::resource::resource;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Family {
@@ -46,9 +48,7 @@ pub enum Trait {
 
 impl Family {
     pub fn of(model_type: &str) -> &'static Self {
-        static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
-            ron::from_str(include_str!("../../../resources/families.ron")).expect("families.ron is valid")
-        });
+        static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| resource!("families"));
         static UNKNOWN: LazyLock<Family> =
             LazyLock::new(|| Family { name: "Unknown".to_owned(), traits: vec![Trait::Unusual], ..Family::default() });
         FAMILIES.iter().find(|family| family.types.iter().any(|known| known == model_type)).unwrap_or(&UNKNOWN)

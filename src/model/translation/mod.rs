@@ -11,6 +11,7 @@ use rules::{Row, Table};
 
 use super::{Fact, Keys, Model, ModelError};
 use crate::format::{Header, Metadata, Value};
+use crate::resource::resource;
 use crate::units::format_size;
 
 const ARCHITECTURE: &str = "general.architecture";
@@ -18,9 +19,7 @@ const TOKENS: &str = "tokenizer.ggml.tokens";
 /// The starts of the names of an encoder's tensors.
 const ENCODER_TENSORS: [&str; 4] = ["v.", "mm.", "a.", "s."];
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    ron::from_str(include_str!("../../../resources/ollama_files.ron")).expect("ollama_files.ron is valid")
-});
+static TABLE: LazyLock<Table> = LazyLock::new(|| resource!("ollama_files"));
 
 /// What the translated header no longer shows.
 #[derive(Clone, Debug)]

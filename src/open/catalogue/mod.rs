@@ -12,6 +12,7 @@ pub(super) use words::hint;
 pub use words::search;
 
 use super::Source;
+use crate::resource::resource;
 
 pub const USES_NOTE: &str = "The uses are model-labelled, and are no measure of how well a model does.";
 /// Each outline that an entry names, by its path in the repository.
@@ -48,9 +49,7 @@ pub struct Entry {
 }
 
 pub fn entries() -> &'static [Entry] {
-    static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-        ron::from_str(include_str!("../../../resources/catalogue.ron")).expect("the catalogue is valid RON")
-    });
+    static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| resource!("catalogue"));
     &ENTRIES
 }
 

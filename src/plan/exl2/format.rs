@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use crate::resource::resource;
 use crate::units::{product, sum};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -37,8 +38,7 @@ pub struct Tables {
 
 impl Tables {
     pub fn get() -> &'static Self {
-        static TABLES: LazyLock<Tables> =
-            LazyLock::new(|| ron::from_str(include_str!("../../../resources/exl2.ron")).expect("exl2.ron is valid"));
+        static TABLES: LazyLock<Tables> = LazyLock::new(|| resource!("exl2"));
         &TABLES
     }
 

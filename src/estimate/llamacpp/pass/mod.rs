@@ -51,6 +51,8 @@ pub struct Context<'a> {
     pub adapters: &'a [(TensorId, &'a Tensor, &'a Tensor)],
     /// It runs the model's first prediction layer in place of the main layers.
     pub is_prediction: bool,
+    /// For each main layer, whether a pass takes it. Without it, a pass takes all.
+    pub sample: Option<&'a [bool]>,
 }
 
 #[derive(Clone, Copy)]

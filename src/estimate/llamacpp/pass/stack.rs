@@ -52,7 +52,8 @@ impl Pass<'_> {
         let count = self.context.network.main_layers().len();
         // Drafting reads the last hidden state of every token, so nothing can be dropped early.
         let drops_tokens = !self.context.run.loads_prediction_layers;
-        (0..=count).map_while(move |index| {
+        let is_taken = |&index: &usize| self.context.sample.and_then(|sample| sample.get(index)) != Some(&false);
+        (0..=count).filter(is_taken).map_while(move |index| {
             self.current.set((index < count).then_some(index));
             self.current.get().map(|_| Step { index, is_last: drops_tokens && index + 1 == count })
         })

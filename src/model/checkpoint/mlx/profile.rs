@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 
 use super::super::config::Config;
 use crate::format::{Header, Value};
+use crate::resource::resource;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,8 +27,7 @@ struct Types {
     eight_bit_modules: BTreeMap<String, Vec<String>>,
 }
 
-static TYPES: LazyLock<Types> =
-    LazyLock::new(|| ron::from_str(include_str!("../../../../resources/mlx.ron")).expect("mlx.ron is valid"));
+static TYPES: LazyLock<Types> = LazyLock::new(|| resource!("mlx"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Support {
