@@ -102,7 +102,7 @@ impl Workload {
                 Some(Needs::Experts) => has_gpu && network.is_some_and(Network::has_experts),
                 Some(Needs::Window) => network.is_some_and(Network::has_window),
                 Some(Needs::SetSlots) => settings.is_set(key::SLOTS),
-                Some(Needs::RuntimeFit) => settings.text(key::FIT) == Some("on"),
+                Some(Needs::RuntimeFit) => super::is_runtime_fit_on(settings),
                 Some(Needs::Projector) => has(CompanionRole::Projector),
                 Some(Needs::DynamicTemperature) => settings.is_on(key::DYNAMIC_TEMPERATURE),
                 Some(Needs::Video) => self.model.denoiser().is_some_and(Denoiser::is_video),

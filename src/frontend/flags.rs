@@ -2,7 +2,7 @@
 
 use super::nearest::nearest;
 use crate::estimate::CompanionRole;
-use crate::settings::{Export, Kind, Loader, Setting, SettingError, SettingId, SettingValue, Settings, UnknownLoader};
+use crate::settings::{Export, Kind, Loader, Setting, SettingError, SettingValue, Settings, UnknownLoader};
 use crate::shell::{Argument, is_secret_name};
 use crate::warning::{Warning, WarningCode};
 
@@ -213,8 +213,8 @@ impl Parser<'_> {
         if let Kind::Switch { .. } = setting.kind {
             return Ok(setting.switch_value_of(flag).map(SettingValue::Switch));
         }
-        if setting.id == SettingId::Fit {
-            return Ok(setting.parse(self.words.value_if(is_value).unwrap_or("on"))?);
+        if let Some(bare) = &setting.bare {
+            return Ok(setting.parse(self.words.value_if(is_value).unwrap_or(bare))?);
         }
         let mut text = self.words.value(flag)?.to_owned();
         while let Some(more) = (setting.export == Export::Spread).then(|| self.words.value_if(is_value)).flatten() {

@@ -1,6 +1,6 @@
 //! What a pasted command means, whichever program it starts.
 
-use super::{FRONT_ENDS, FlagError, NamedCompanion, dashes};
+use super::{FRONT_ENDS, FlagError, NamedCompanion, ParsedFlags, dashes};
 use crate::settings::Settings;
 use crate::shell::{Argument, ShellError, ShellLine};
 use crate::text::{abridged_list, with_line_feeds};
@@ -46,6 +46,16 @@ pub struct ImportedCommand {
     pub companions: Vec<NamedCompanion>,
     /// What was translated, left out or not understood.
     pub notes: Vec<Warning>,
+}
+
+impl ImportedCommand {
+    /// For the words after `--` on willfit's command line, which is given its model apart from them.
+    pub(super) fn into_flags(self) -> ParsedFlags {
+        let Self { model, settings, companions, notes: mut warnings } = self;
+        let message = "The model among the flags is ignored: the estimate is for the model given to willfit.";
+        warnings.extend(model.map(|_| Warning::new(WarningCode::ModelFlagIgnored, message)));
+        ParsedFlags { settings, companions, warnings }
+    }
 }
 
 /// Whether text that could also be a path or an address is meant as a command.

@@ -4,7 +4,8 @@ use crate::estimate::{Estimate, Refusal};
 use crate::hardware::Machine;
 use crate::model::Model;
 use crate::settings::key::Text;
-use crate::settings::{Key, SettingId, Settings, key};
+use crate::settings::{Key, Loader, SettingId, Settings, key};
+use crate::warning::{Remedy, Warning};
 
 /// llama.cpp's settings, with the value or the program's own default for each of `ids`, which mean the same in both.
 pub fn carried_over(settings: &Settings, ids: &[SettingId]) -> Settings {
@@ -70,4 +71,17 @@ pub fn own_refusal(refusal: Refusal, ids: &[SettingId]) -> Refusal {
 pub fn lead_assumptions(estimate: &mut Estimate, own: impl IntoIterator<Item = String>) {
     estimate.assumptions.retain(|it| !it.starts_with("llama-server of") && !it.starts_with("llama.cpp's own fit"));
     estimate.assumptions.splice(0..0, own);
+}
+
+/// An engine's warning ends with its advice, which is of no use where the program lacks the settings for it.
+pub fn drop_foreign_advice(warnings: &mut [Warning], loader: &Loader) {
+    for warning in warnings {
+        let is_foreign = |remedy: &mut Box<Remedy>| match &**remedy {
+            Remedy::Set { values, .. } => values.iter().all(|(id, _)| loader.setting(*id).is_none()),
+            Remedy::Copy { .. } => false,
+        };
+        if let Some(end) = warning.remedy.take_if(is_foreign).and(warning.message.rfind(". ")) {
+            warning.message.truncate(end + 1);
+        }
+    }
 }

@@ -79,14 +79,16 @@ pub trait FrontEnd: Sync {
         Ok(Cow::Borrowed(settings))
     }
 
-    /// Puts the engine's answer back into the program's terms. `settings` are the program's own.
+    /// Puts the engine's answer back into the program's terms. The settings are the program's own.
     fn restate(
         &self,
         answer: Result<Estimate, Refusal>,
-        workload: &Workload,
-        settings: &Settings,
-        machine: &Machine,
-    ) -> Result<Estimate, Refusal>;
+        _: &Workload,
+        _: &Settings,
+        _: &Machine,
+    ) -> Result<Estimate, Refusal> {
+        answer
+    }
 
     fn export(&self, workload: &Workload, settings: &Settings) -> Launch;
 
@@ -186,6 +188,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
     });
     let answer = front_end.restate(answer, workload, settings, machine);
     let mut estimate = answer.map_err(|refusal| refusal.under(loader))?;
+    lowering::drop_foreign_advice(&mut estimate.warnings, loader);
     estimate.warnings.extend(obstacle);
     estimate::add_machine_notes(&mut estimate, machine);
     estimate::add_draft_notes(&mut estimate, workload, settings);

@@ -4,9 +4,11 @@ mod blocks;
 pub mod checkpoint;
 mod consistency;
 pub mod diffusion;
+mod error;
 mod facts;
 mod inventory;
 mod keys;
+mod names;
 mod network;
 mod origin;
 mod owner;
@@ -23,6 +25,7 @@ pub use blocks::*;
 pub use checkpoint::Checkpoint;
 use checkpoint::{Family, Method, Scheme};
 use diffusion::{Denoiser, Part, Slot};
+pub use error::ModelError;
 pub use facts::Fact;
 pub use inventory::{Entry, Home, Movable};
 pub use keys::Keys;
@@ -80,22 +83,6 @@ pub enum ModelKind {
     ImagePart(Slot),
     /// Such as an importance matrix or a bare vocabulary.
     Other,
-}
-
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ModelError {
-    #[error("the header's {key} is {value}, which no real model has; the file is damaged, download it again")]
-    ImpossibleValue { key: String, value: String },
-    #[error("the header lacks {0}, which llama.cpp needs; convert or download the model again")]
-    MissingKey(String),
-    #[error("the header's {0}; the file is damaged and llama.cpp would refuse it, so download or convert it again")]
-    Mismatch(String),
-    #[error("the tensor {0} appears twice; the file is damaged, download it again")]
-    RepeatedTensor(String),
-    #[error("the config's {key} is {value}, which no real model has; correct it, or download it again")]
-    ImpossibleConfig { key: String, value: String },
-    #[error("the config lacks {0}, so it does not describe a language model; choose a model's config.json")]
-    MissingConfigKey(String),
 }
 
 impl Model {
@@ -200,44 +187,6 @@ impl Model {
         self.checkpoint.as_ref().map_or(of_file, Checkpoint::method)
     }
 
-    /// For a command. A file on a server goes by its name alone, and safetensors shards by their index.
-    pub fn path(&self) -> String {
-        let path = self.origin.as_ref().map_or(&self.location, |origin| &origin.file_name);
-        match path.rsplit_once("-00001-of-").filter(|_| !self.header.is_gguf()) {
-            Some((stem, _)) => format!("{stem}.safetensors.index.json"),
-            None => path.clone(),
-        }
-    }
-
-    pub fn file_name(&self) -> &str {
-        let on_disk = || self.blob_name().unwrap_or(self.name_on_disk());
-        self.origin.as_ref().map_or_else(on_disk, |origin| &origin.file_name)
-    }
-
-    fn name_on_disk(&self) -> &str {
-        self.location.rsplit(std::path::is_separator).next().unwrap_or_default()
-    }
-
-    /// What its owner calls a file that is named after its hash.
-    fn blob_name(&self) -> Option<&str> {
-        Some(self.owner.as_ref().filter(|_| self.name_on_disk().starts_with("sha256-"))?.name.as_str())
-    }
-
-    /// The name in the header, or else the file's.
-    pub fn name(&self) -> &str {
-        let named = self.header.metadata.get("general.name").and_then(Value::as_text);
-        let named = self.checkpoint.as_ref().map_or(named, |checkpoint| Some(&checkpoint.name));
-        self.blob_name().or(named).filter(|name| !name.trim().is_empty()).unwrap_or(self.file_name())
-    }
-
-    /// The same for all quants of one model, wherever they lie and whatever their files are called.
-    pub fn identity(&self) -> String {
-        let named = self.header.metadata.get("general.name").and_then(Value::as_text);
-        let name = self.checkpoint.as_ref().map_or(named, |checkpoint| Some(&checkpoint.name));
-        let words = [name.unwrap_or("unnamed"), self.architecture()].join(" ");
-        format!("{} {}", words.chars().take(200).collect::<String>(), self.parameters())
-    }
-
     pub fn quantization(&self) -> String {
         let Some(checkpoint) = &self.checkpoint else { return quantization::label(&self.header) };
         checkpoint.scheme.as_ref().map_or_else(|| "Unquantized".to_owned(), Scheme::label)
@@ -259,23 +208,6 @@ impl Model {
             Some(checkpoint) if checkpoint.is_outlined && checkpoint.scheme.is_some() => checkpoint.bytes(),
             _ => sum(self.tensors().iter().map(|tensor| tensor.bytes)),
         }
-    }
-
-    /// The model's page on its hub, where that is known.
-    pub fn page(&self) -> Option<String> {
-        if let Some(page) = self.origin.as_ref().and_then(Origin::page) {
-            return Some(page);
-        }
-        let text = |key: &str| self.header.metadata.get(key).and_then(Value::as_text);
-        let is_word = |part: &str| {
-            part.starts_with(char::is_alphanumeric)
-                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-        };
-        let is_repository =
-            |name: &&str| name.split_once('/').is_some_and(|(owner, repo)| is_word(owner) && is_word(repo));
-        let linked = text("general.repo_url").and_then(|link| link.strip_prefix("https://huggingface.co/"));
-        let names = [self.checkpoint.as_ref().map(|it| it.name.as_str()), linked, text("_name_or_path")];
-        names.into_iter().flatten().find(is_repository).map(|name| format!("https://huggingface.co/{name}"))
     }
 
     pub fn bits_per_weight(&self) -> f64 {

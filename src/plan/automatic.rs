@@ -5,7 +5,7 @@
 use super::fit::{self, Options, PLACEMENT, Plan, Shortage, reopened};
 use super::{Cancel, Scenario, fill_in_defaults, usual_context};
 use crate::estimate::speed::Phase;
-use crate::estimate::{ALL_LAYERS, Engine, Place, Refusal};
+use crate::estimate::{ALL_LAYERS, Engine, Place, Refusal, is_runtime_fit_on};
 use crate::frontend;
 use crate::hardware::Gpu;
 use crate::model::Network;
@@ -48,13 +48,12 @@ pub fn solve(scenario: &Scenario, options: Options, cancel: &Cancel) -> Option<R
         fill_in_defaults(&scenario.workload.model, &mut settings);
         Some(Ok(Solution::AsAsked { settings, missing }))
     };
-    let pins = reopened(&scenario.settings);
-    let is_offload_pinned = is_offload_pinned(scenario, &pins);
     if is_all_pinned(scenario) {
         return as_asked(Vec::new());
     }
+    let pins = reopened(&scenario.settings);
     let mut held = pins.clone();
-    if is_offload_pinned
+    if is_offload_pinned(scenario, &pins)
         && !held.is_set(key::GPU_LAYERS)
         && frontend::of(held.loader()).may_solve(SettingId::GpuLayers, &held)
     {
@@ -100,14 +99,14 @@ fn paging_from_disk(scenario: &Scenario, options: Options, cancel: &Cancel) -> O
 /// Whether [`solve`] has nothing to search for. Whoever turns the runtime's own fit on wants to see what that does.
 pub fn is_all_pinned(scenario: &Scenario) -> bool {
     let pins = reopened(&scenario.settings);
-    scenario.settings.text(key::FIT) == Some("on") || (is_offload_pinned(scenario, &pins) && pins.is_set(key::CONTEXT))
+    is_runtime_fit_on(&scenario.settings) || (is_offload_pinned(scenario, &pins) && pins.is_set(key::CONTEXT))
 }
 
 /// Whether the setting is solved while it is not pinned, or decides what is.
 pub fn is_automatic(id: SettingId, settings: &Settings) -> bool {
     frontend::of(settings.loader()).solvable().contains(&id)
         || PLACEMENT.contains(&id)
-        || (id == SettingId::Fit && settings.text(key::FIT) == Some("on"))
+        || (id == SettingId::Fit && is_runtime_fit_on(settings))
 }
 
 /// The pins that hold the solver back.
@@ -191,7 +190,7 @@ fn at_useful_context(scenario: &Scenario, options: Options, cancel: &Cancel) -> 
 
 /// A model that is wholly on the GPUs stays there. Without speeds, the weights on the GPUs stand in.
 fn costs_little(longer: &Plan, least: &Plan) -> bool {
-    let rate = |plan: &Plan| plan.estimate.activity.rate(Phase::Generation, 0).map(|rate| rate.typical);
+    let rate = |plan: &Plan| plan.estimate.activity.typical_rate(Phase::Generation);
     let (new, old) = rate(longer).zip(rate(least)).unwrap_or((longer.gpu_weights() as f64, least.gpu_weights() as f64));
     longer.estimate.running().place == least.estimate.running().place && new >= old * (1.0 - PRICE_OF_CONTEXT)
 }

@@ -3,7 +3,7 @@
 use super::automatic::{solvable_pins, solve};
 use super::fit::{self, Goal, Options, PLACEMENT};
 use super::{Cancel, Scenario, usual_context};
-use crate::estimate::{ALL_LAYERS, Estimate, Place};
+use crate::estimate::{ALL_LAYERS, Estimate, Place, is_runtime_fit_on};
 use crate::hardware::Gpu;
 use crate::settings::{SetBy, Settings, key};
 use crate::warning::{Warning, WarningCode};
@@ -32,7 +32,7 @@ pub fn choices(scenario: &Scenario, options: Options, cancel: &Cancel) -> Option
             found.push(Choice { label, pins: pins.pins(), estimate });
         }
     }
-    if given.loader().setting(key::FIT).is_some() && given.text(key::FIT) != Some("on") {
+    if given.loader().setting(key::FIT).is_some() && !is_runtime_fit_on(&given) {
         let mut pins = given.pins();
         pins.set_text(key::FIT, "on");
         let label = "llama.cpp's own choice".to_owned();

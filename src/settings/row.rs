@@ -22,6 +22,8 @@ pub struct Setting {
     pub flags: Vec<String>,
     #[serde(default)]
     pub export: Export,
+    /// What the flag means with no value after it.
+    pub bare: Option<String>,
     /// The environment variable that stands for the flag.
     pub variable: Option<String>,
     /// The day on which the flag was removed.

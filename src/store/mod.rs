@@ -61,6 +61,13 @@ pub struct Damage {
     copy: String,
 }
 
+#[derive(Debug)]
+pub enum Unread {
+    Damaged(Mistake),
+    /// With its format version.
+    Newer(u32),
+}
+
 impl Store {
     pub fn of_user() -> Self {
         let chosen = std::env::var_os("WILLFIT_CONFIG_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
@@ -116,11 +123,19 @@ fn parse<T: StoredFile>(path: &Path, bytes: &[u8]) -> Result<T, StoreError> {
             StoreError::Unusable { path: path.to_owned(), error }
         }
     };
-    let file = Document::decode(bytes, T::VERSION).map_err(damaged)?;
+    content_of(bytes).map_err(|unread| match unread {
+        Unread::Damaged(mistake) => damaged(mistake),
+        Unread::Newer(version) => StoreError::Newer { path: path.to_owned(), version },
+    })
+}
+
+/// A file of an earlier version is migrated.
+pub fn content_of<T: StoredFile>(bytes: &[u8]) -> Result<T, Unread> {
+    let file = Document::decode(bytes, T::VERSION).map_err(Unread::Damaged)?;
     match file.version().cmp(&T::VERSION) {
-        Ordering::Less => T::migrate(&file).map_err(damaged),
-        Ordering::Equal => file.content().map_err(damaged),
-        Ordering::Greater => Err(StoreError::Newer { path: path.to_owned(), version: file.version() }),
+        Ordering::Less => T::migrate(&file).map_err(Unread::Damaged),
+        Ordering::Equal => file.content().map_err(Unread::Damaged),
+        Ordering::Greater => Err(Unread::Newer(file.version())),
     }
 }
 

@@ -192,3 +192,13 @@ fn a_journal_gives_its_settings_and_its_buffers() {
     let read = |text: &str| format!("{:?}", LoadLog::parse(text).expect("it has buffers"));
     assert_eq!(read(&journal), read(&lines[2..].join("\n")));
 }
+
+#[test]
+fn a_warning_names_no_flag_that_ollama_lacks() {
+    let workload = Workload::new(crate::support::model("Llama-3.1-8B-Q4_K_M"));
+    let machine = willfit::hardware::Machine { ram: willfit::hardware::Ram::of_size(8 << 30), gpus: Vec::new() };
+    let settings = parsed(["num_ctx=4096"]).settings;
+    let warnings = willfit::frontend::estimate(&workload, &settings, &machine).expect("an estimate").warnings;
+    let growth = warnings.iter().find(|it| crate::support::code(it) == "ram-may-run-out").expect("RAM is tight");
+    assert!(growth.message.ends_with("the RAM to spare.") && growth.remedy.is_none(), "{growth:?}");
+}

@@ -37,7 +37,7 @@ pub fn device_bars_ui(ui: &mut Ui, estimate: &Estimate, machine: &Machine) {
         let (used_by_others, remarks) =
             (bar_parts::used_by_others(machine, index), bar_parts::remarks(device, machine, index));
         let bar = Bar { index, device, parts, used_by_others, remarks };
-        bar.heading_ui(ui);
+        bar.heading_ui(ui, estimate.obstacle().is_none());
         bar.bar_ui(ui);
         if !is_compact {
             bar.figures_ui(ui);
@@ -64,7 +64,8 @@ fn key_ui(ui: &mut Ui, part: &Part, text: &str) {
 }
 
 impl Bar<'_> {
-    fn heading_ui(&self, ui: &mut Ui) {
+    /// Spare memory is no good news where something else stops the model.
+    fn heading_ui(&self, ui: &mut Ui, is_up_to_memory: bool) {
         let device = self.device;
         let name = |ui: &mut Ui| {
             kit::device_badge(ui, self.index);
@@ -74,7 +75,12 @@ impl Bar<'_> {
             let outcome = device.outcome();
             let margin = format_size(device.spare().unsigned_abs());
             let margin = if outcome == Outcome::Over { format!("{margin} over") } else { format!("{margin} spare") };
-            ui.label(kit::strong(ui, &margin).color(theme::palette(ui).outcome(outcome)));
+            let palette = theme::palette(ui);
+            ui.label(kit::strong(ui, &margin).color(if is_up_to_memory {
+                palette.outcome(outcome)
+            } else {
+                palette.subdued
+            }));
             ui.weak(format!("{} of {}  ·", format_size(device.needed()), format_size(device.capacity)));
         };
         Sides::new().height(18.0).shrink_left().truncate().show(ui, name, margin);

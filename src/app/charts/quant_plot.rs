@@ -11,7 +11,8 @@ use crate::plan::QuantRow;
 use crate::text::printable;
 use crate::units::format_speed;
 
-const HEIGHT: f32 = 210.0;
+const LEAST_HEIGHT: f32 = 150.0;
+const MOST_HEIGHT: f32 = 210.0;
 const CAPTION_HEIGHT: f32 = 18.0;
 const AXIS_WIDTH: f32 = 34.0;
 /// How near the pointer must come to a dot.
@@ -34,7 +35,13 @@ impl Dot<'_> {
 }
 
 /// Returns the quant that was clicked. Without speeds or bands, it draws nothing.
-pub fn quant_plot_ui(ui: &mut Ui, listing: &Listing, rows: &[QuantRow], selected: Option<usize>) -> Option<usize> {
+pub fn quant_plot_ui(
+    ui: &mut Ui,
+    listing: &Listing,
+    rows: &[QuantRow],
+    selected: Option<usize>,
+    room: f32,
+) -> Option<usize> {
     let palette = theme::palette(ui);
     let dots = rows.iter().filter_map(|row| {
         let (running, name) = (row.running()?, printable(&listing.short_name(row.index)).into_owned());
@@ -50,7 +57,8 @@ pub fn quant_plot_ui(ui: &mut Ui, listing: &Listing, rows: &[QuantRow], selected
     // The first get their labels where there is no room for all.
     dots.sort_by_key(|dot| (!dot.row.is_best, selected != Some(dot.row.index)));
     let top = 1.05 * dots.iter().map(|dot| dot.speed.high).reduce(f64::max)?;
-    let (outer, response) = ui.allocate_exact_size(vec2(ui.available_width(), HEIGHT), Sense::CLICK);
+    let height = room.clamp(LEAST_HEIGHT, MOST_HEIGHT);
+    let (outer, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::CLICK);
     response.widget_info(|| {
         WidgetInfo::labeled(Role::Image, true, dots.iter().map(Dot::words).collect::<Vec<_>>().join(". "))
     });

@@ -49,7 +49,8 @@ fn running_ui(ui: &mut Ui, state: &State, answer: &Answer, estimate: &Estimate, 
     };
     let figures = if running.place.runs() { vec![speed(estimate), size(estimate)] } else { Vec::new() };
     let look = (icon, palette.usefulness(running.usefulness));
-    let is_pinned_over = running.place == Place::Nowhere && !solvable_pins(&answer.scenario.settings).is_empty();
+    let is_over = running.place == Place::Nowhere && estimate.obstacle().is_none();
+    let is_pinned_over = is_over && !solvable_pins(&answer.scenario.settings).is_empty();
     let headline = estimate.running_words() + if is_pinned_over { " as pinned" } else { "" };
     banner_ui(ui, look, &headline, &verdict.headline, &figures, |ui| {
         if estimate.is_approximate() {
@@ -58,7 +59,10 @@ fn running_ui(ui: &mut Ui, state: &State, answer: &Answer, estimate: &Estimate, 
         let larger_share = answer.fitting.latest().and_then(|solved| solved.larger_share.as_ref());
         larger_share.into_iter().for_each(|warning| remedy_ui(ui, warning, answer, actions));
         let remark = match (verdict.outcome, larger_share) {
-            (Outcome::Over, None) => remedies_ui(ui, state, answer, actions).unwrap_or(verdict.headline.clone()),
+            (Outcome::Over, None) => {
+                let missing = remedies_ui(ui, state, answer, actions);
+                estimate.obstacle().map(str::to_owned).or(missing).unwrap_or(verdict.headline.clone())
+            }
             (Outcome::Over, Some(warning)) => {
                 ways_to_free_ui(ui, answer, actions);
                 warning.message.clone()

@@ -130,6 +130,21 @@ mod tests {
     }
 
     #[test]
+    fn any_session_comes_back_as_it_was_kept() {
+        let (folder, mut rng) = (tempfile::tempdir().expect("a folder"), fastrand::Rng::with_seed(9));
+        let (store, mut session) = (crate::store::Store::at(folder.path()), Session::default());
+        for _ in 0..10 {
+            let source: String = (0..8).map(|_| rng.char(..)).collect();
+            let companions = vec![StoredCompanion { source: source.clone(), scale: rng.bool().then(|| rng.f64()) }];
+            session.put_first(ModelChoices { model: source.clone(), settings: StoredSettings::default(), companions });
+            session.window = Some([rng.f32() * LONGEST_SIDE, LEAST_SIZE[1]]);
+            session.open = Some(ModelSource { quant: rng.bool().then(|| source.clone()), source });
+            store.update(|kept| *kept = session.clone()).expect("it is kept");
+            assert_eq!(store.load().ok(), Some(session.clone()));
+        }
+    }
+
+    #[test]
     fn the_model_that_was_used_longest_ago_is_forgotten() {
         let mut session = Session::default();
         for number in (0..MOST_MODELS).chain([0, MOST_MODELS]) {

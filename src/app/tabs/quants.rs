@@ -73,7 +73,7 @@ impl QuantsTab {
         for note in quality_note(rows).into_iter().chain(predicted) {
             ui.add(Label::new(kit::note(&note)).wrap());
         }
-        let in_plot = quant_plot_ui(ui, listing, rows, selected);
+        let in_plot = quant_plot_ui(ui, listing, rows, selected, bottom - ui.cursor().top());
         actions.extend(in_table.inner.or(in_plot).map(TabAction::OpenQuant));
     }
 
@@ -160,7 +160,10 @@ impl QuantsTab {
                 kit::focus_ring(ui, &response);
                 response.on_hover_text(printable(&quant.name)).clicked()
             };
-            let mark = |ui: &mut Ui| row.is_best.then(|| kit::badge(ui, "Best", theme::palette(ui).good));
+            let mark = |ui: &mut Ui| {
+                ui.add_space(kit::GAP);
+                row.is_best.then(|| kit::badge(ui, "Best", theme::palette(ui).good))
+            };
             is_clicked = kit::ends(ui, button, mark).0;
         });
         for (figure, &(key, ..)) in figures.into_iter().zip(&LAYOUT[1..]).filter(|(_, it)| Some(it.0) != self.left_out)

@@ -26,6 +26,7 @@ mod run;
 mod speculation;
 mod tensor_split;
 
+pub use autofit::is_runtime_fit_on;
 pub use devices::with_rpc_servers;
 pub use footprint::{Footprint, Footprints};
 use instance::Loaded;
@@ -46,7 +47,7 @@ pub fn estimate(workload: &Workload, settings: &Settings, machine: &Machine) -> 
     let overridden = metadata::overridden(&workload.model, settings)?;
     let model = overridden.as_ref().unwrap_or(&workload.model);
     let machine = &*with_rpc_servers(machine, settings);
-    if !autofit::is_on(settings) {
+    if !is_runtime_fit_on(settings) {
         return estimate_as_given(workload, model, settings, machine);
     }
     let choice = autofit::choose(workload, model, settings, machine)?;

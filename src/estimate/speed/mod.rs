@@ -160,6 +160,11 @@ impl Activity {
         Rate::around(seconds.recip(), self.range_factor(phase))
     }
 
+    /// Tokens per second with an empty context, by which plans are compared.
+    pub fn typical_rate(&self, phase: Phase) -> Option<f64> {
+        self.rate(phase, 0).map(|rate| rate.typical)
+    }
+
     /// What each device takes of a token's time, in a run of `tokens` after `depth`.
     pub fn seconds(&self, phase: Phase, depth: u64, tokens: u64) -> Option<Vec<f64>> {
         let mut by_device = vec![0.0; self.work.len()];

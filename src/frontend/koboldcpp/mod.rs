@@ -15,7 +15,7 @@ use crate::estimate::{Engine, Estimate, Refusal, Workload};
 use crate::hardware::Machine;
 use crate::settings::{Loader, SettingId, Settings, key};
 use crate::shell::{Launch, ShellLine};
-use crate::warning::{Warning, WarningCode};
+use crate::warning::Warning;
 
 /// The script, and the files of a release.
 const PROGRAMS: [&str; 16] = [
@@ -58,11 +58,7 @@ impl FrontEnd for KoboldCpp {
     }
 
     fn parse(&self, _: &'static Loader, args: &[String]) -> Result<ParsedFlags, FlagError> {
-        let ImportedCommand { model, settings, companions, notes: mut warnings } =
-            flags::parse(args)?.finish(&ShellLine::default());
-        let message = "The model among the flags is ignored: the estimate is for the model given to willfit.";
-        warnings.extend(model.map(|_| Warning::new(WarningCode::ModelFlagIgnored, message)));
-        Ok(ParsedFlags { settings, companions, warnings })
+        Ok(flags::parse(args)?.finish(&ShellLine::default()).into_flags())
     }
 
     fn engine(&self, _: &Settings) -> Engine {

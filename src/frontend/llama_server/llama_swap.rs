@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 
 use super::options::ServerOption;
 use super::{MAX_FILE_BYTES, import};
+use crate::frontend::document::member;
 use crate::frontend::{ImportError, ImportedCommand};
 use crate::shell::{LaunchFile, MAX_LINE_BYTES, Shell, ShellLine};
 
@@ -56,10 +57,6 @@ fn problem(line: usize, problem: impl ToString) -> ImportError {
     ImportError::Document { document: "llama-swap configuration", line, problem: problem.to_string() }
 }
 
-fn field<'a>(map: &'a Json, name: &str) -> Option<&'a Json> {
-    map.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
-}
-
 /// The text is a whole configuration, some of its models, or what stands under one model's name.
 fn import_first(text: &str) -> Result<ImportedCommand, ImportError> {
     if text.len() > MAX_FILE_BYTES {
@@ -69,9 +66,9 @@ fn import_first(text: &str) -> Result<ImportedCommand, ImportError> {
         let line = error.location().map_or(1, |location| location.line() as usize);
         problem(line, "this is not valid YAML; check its indentation and quotes, and that no name is used twice")
     })?;
-    let named = field(&root, "models").unwrap_or(&root).as_object().into_iter().flatten();
+    let named = member(&root, "models").unwrap_or(&root).as_object().into_iter().flatten();
     let models = named.map(|(name, model)| (name.as_str(), model)).chain([("", &root)]);
-    let models: Vec<_> = models.filter_map(|(name, it)| Some((name, it, field(it, "cmd")?.as_str()?))).collect();
+    let models: Vec<_> = models.filter_map(|(name, it)| Some((name, it, member(it, "cmd")?.as_str()?))).collect();
     let command_lines: Vec<usize> =
         (1..).zip(text.lines()).filter(|(_, it)| starts_command(it)).map(|it| it.0).collect();
     for (index, &(name, model, command)) in models.iter().enumerate() {
@@ -89,7 +86,7 @@ fn import_first(text: &str) -> Result<ImportedCommand, ImportError> {
 /// A macro may use those before it, so the last is expanded first.
 fn expanded(command: &str, name: &str, scopes: [&Json; 2]) -> Result<String, &'static str> {
     let mut command = without_comments(command);
-    for (name, value) in scopes.iter().filter_map(|it| field(it, "macros")?.as_object()).flat_map(|it| it.iter().rev())
+    for (name, value) in scopes.iter().filter_map(|it| member(it, "macros")?.as_object()).flat_map(|it| it.iter().rev())
     {
         let used = format!("${{{name}}}");
         let value = without_comments(&value.as_str().map_or_else(|| value.to_string(), str::to_owned));
@@ -114,7 +111,7 @@ fn import_command(command: &str, model: &Json) -> Result<Option<ImportedCommand>
     let Some(mut line) = ShellLine::find(&Shell::Posix.join(&words), |name| import::PROGRAMS.contains(&name))? else {
         return Ok(None);
     };
-    let variables = field(model, "env").and_then(Json::as_array).into_iter().flatten();
+    let variables = member(model, "env").and_then(Json::as_array).into_iter().flatten();
     let variables = variables.filter_map(|it| it.as_str()?.split_once('='));
     line.variables.extend(variables.map(|(name, value)| (name.to_uppercase(), value.to_owned())));
     let has_macro = |word: &String| word.contains("${") && command.contains(word.as_str());

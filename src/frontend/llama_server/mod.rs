@@ -20,9 +20,9 @@ use build::Build;
 use super::flags::{Dialect, UnknownValues};
 use super::runtime::Runtime;
 use super::{FlagError, FrontEnd, ImportError, ImportedCommand, ParsedFlags};
-use crate::estimate::{Engine, Estimate, Refusal, Workload};
+use crate::estimate::{Engine, Estimate, Refusal, Workload, is_runtime_fit_on};
 use crate::hardware::Machine;
-use crate::settings::{Loader, SettingId, Settings, key};
+use crate::settings::{Loader, SettingId, Settings};
 use crate::shell::{Launch, ShellLine};
 use crate::warning::{Warning, WarningCode};
 
@@ -122,7 +122,7 @@ impl FrontEnd for LlamaServer {
     }
 
     fn fits_by_itself(&self, settings: &Settings) -> bool {
-        settings.text(key::FIT) == Some("on")
+        is_runtime_fit_on(settings)
     }
 
     fn runtime(&self, workload: &Workload, settings: &Settings) -> Result<Runtime, String> {

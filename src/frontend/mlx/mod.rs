@@ -5,8 +5,7 @@ mod import;
 
 use super::flags::{Dialect, UnknownValues};
 use super::{FlagError, FrontEnd, ImportError, ImportedCommand, ParsedFlags};
-use crate::estimate::{Engine, Estimate, Refusal, Workload};
-use crate::hardware::Machine;
+use crate::estimate::{Engine, Workload};
 use crate::model::Model;
 use crate::model::checkpoint::Method;
 use crate::settings::key::Count;
@@ -63,16 +62,6 @@ impl FrontEnd for Mlx {
 
     fn engine(&self, _: &Settings) -> Engine {
         Engine::Mlx
-    }
-
-    fn restate(
-        &self,
-        answer: Result<Estimate, Refusal>,
-        _: &Workload,
-        _: &Settings,
-        _: &Machine,
-    ) -> Result<Estimate, Refusal> {
-        answer
     }
 
     fn export(&self, workload: &Workload, settings: &Settings) -> Launch {

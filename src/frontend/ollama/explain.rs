@@ -4,6 +4,7 @@ use super::cards;
 use super::choices::Choices;
 use super::{loader, words};
 use crate::estimate::{Estimate, HOST};
+use crate::frontend::lowering::lead_assumptions;
 use crate::hardware::{Backend, Machine};
 use crate::settings::{Settings, key};
 use crate::units::{format_size, format_tokens};
@@ -13,8 +14,6 @@ use crate::warning::{Warning, WarningCode};
 pub const OPENING: &str = "Ollama will ";
 
 pub fn add_notes(estimate: &mut Estimate, choices: &Choices, given: &Settings, machine: &Machine) {
-    // The engine's sentences speak of flags that pin the placement, and a Modelfile has none.
-    estimate.assumptions.retain(|it| !it.starts_with("llama.cpp's own fit") && !it.contains("started with --fit"));
     let mut notes = vec![summary(estimate, choices, given)];
     notes.extend(card_notes(choices, machine));
     if !choices.settings.is_set(key::MICRO_BATCH) {
@@ -28,7 +27,7 @@ pub fn add_notes(estimate: &mut Estimate, choices: &Choices, given: &Settings, m
          can need much more or less; ollama --version tells yours.",
         loader().runtime()
     ));
-    estimate.assumptions.splice(0..0, notes);
+    lead_assumptions(estimate, notes);
     estimate.warnings.extend(warnings(choices, machine));
 }
 

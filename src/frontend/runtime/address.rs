@@ -30,6 +30,20 @@ impl Address {
         }
     }
 
+    /// `[http://]HOST[:PORT][/PREFIX]`. Without a scheme, a missing port is `usual_port`. Empty text is loopback.
+    pub fn from_link(text: &str, usual_port: u16) -> Result<Self, String> {
+        let (usual_port, rest) = match text.split_once("://") {
+            None => (usual_port, text),
+            Some(("http", rest)) => (80, rest),
+            Some(_) => return Err("the server does not use plain HTTP. Copy the command.".to_owned()),
+        };
+        let (place, prefix) = rest.split_once('/').unwrap_or((rest, ""));
+        let with_port = place.rsplit_once(':').filter(|(host, _)| !host.contains(':') || host.ends_with(']'));
+        let (host, port) =
+            with_port.map_or((place, usual_port), |(host, port)| (host, port.parse().unwrap_or(usual_port)));
+        Ok(Self { prefix: prefix.to_owned(), ..Self::new(if place.is_empty() { LOOPBACK } else { host }, port)? })
+    }
+
     /// Reads `--host` and `--port`, and adds whichever is missing: loopback, and the usual port or else a free one.
     pub(in crate::frontend) fn settle(args: &mut Vec<Argument>, usual_port: u16) -> Result<Self, String> {
         let given = |flag| value_of(args, flag).map(ToString::to_string);

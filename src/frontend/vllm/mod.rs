@@ -6,11 +6,9 @@ pub(super) mod log;
 mod yaml;
 
 use super::{FlagError, FrontEnd, ImportError, ImportedCommand, ParsedFlags};
-use crate::estimate::{Engine, Estimate, Refusal, Workload};
-use crate::hardware::Machine;
+use crate::estimate::{Engine, Workload};
 use crate::settings::{Loader, SettingId, Settings};
 use crate::shell::{Launch, ShellLine};
-use crate::warning::{Warning, WarningCode};
 
 const PROGRAMS: [&str; 3] = ["vllm serve", "vllm.entrypoints.openai.api_server", "image vllm-openai"];
 /// They tell its flags from llama.cpp's where no program is named.
@@ -45,25 +43,11 @@ impl FrontEnd for Vllm {
     }
 
     fn parse(&self, _: &'static Loader, args: &[String]) -> Result<ParsedFlags, FlagError> {
-        let ImportedCommand { model, settings, companions, notes: mut warnings } =
-            flags::read(args, &ShellLine::default())?;
-        let message = "vLLM's model argument is ignored: the estimate is for the model given to willfit.";
-        warnings.extend(model.map(|_| Warning::new(WarningCode::ModelFlagIgnored, message)));
-        Ok(ParsedFlags { settings, companions, warnings })
+        Ok(flags::read(args, &ShellLine::default())?.into_flags())
     }
 
     fn engine(&self, _: &Settings) -> Engine {
         Engine::Vllm
-    }
-
-    fn restate(
-        &self,
-        answer: Result<Estimate, Refusal>,
-        _: &Workload,
-        _: &Settings,
-        _: &Machine,
-    ) -> Result<Estimate, Refusal> {
-        answer
     }
 
     fn export(&self, workload: &Workload, settings: &Settings) -> Launch {

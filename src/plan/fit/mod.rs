@@ -89,26 +89,6 @@ pub fn fit(scenario: &Scenario, options: Options, cancel: &Cancel) -> Option<Res
     (!cancel.is_requested()).then_some(fit)
 }
 
-/// As [`fit`], but an open context does not go below `least`.
-pub fn fit_with_at_least(
-    least: u64,
-    scenario: &Scenario,
-    options: Options,
-    cancel: &Cancel,
-) -> Option<Result<Fit, Refusal>> {
-    let (found, open) = (fit(scenario, options, cancel)?, reopened(&scenario.settings));
-    let plan = found.as_ref().ok().and_then(|fit| fit.plan.as_ref().ok());
-    if open.is_set(key::CONTEXT) || plan.is_none_or(|plan| plan.estimate.context >= least) {
-        return Some(found);
-    }
-    let mut found =
-        fit(&Scenario { settings: open.with_count(key::CONTEXT, least), ..scenario.clone() }, options, cancel)?;
-    if let Ok(Fit { plan: Ok(plan), .. }) = &mut found {
-        plan.settings.mark(key::CONTEXT, SetBy::Solver);
-    }
-    Some(found)
-}
-
 /// What a search starts from: the pins, and the defaults that it may not change, such as a picture's size.
 pub fn reopened(settings: &Settings) -> Settings {
     let mut open = settings.unsolved();

@@ -161,7 +161,7 @@ impl Plan {
             parts.push(format!("{} {way} of the weights in VRAM", format_size(weights.abs_diff(old_weights))));
         }
         for (phase, name) in [(Phase::Generation, "generates"), (Phase::Prompt, "reads prompts")] {
-            let rate = |plan: &Self| plan.estimate.activity.rate(phase, 0).map(|rate| rate.typical);
+            let rate = |plan: &Self| plan.estimate.activity.typical_rate(phase);
             if let Some((new, old)) = rate(self).zip(rate(other)).filter(|(new, old)| (new / old - 1.0).abs() > 0.02) {
                 parts.push(format!("{name} at {} tokens/s instead of {}", format_speed(new), format_speed(old)));
             }

@@ -9,7 +9,7 @@ use crate::estimate::llamacpp::run::Run;
 use crate::estimate::llamacpp::speculation::Speculation;
 use crate::estimate::llamacpp::{expert_cache, network_of, projector};
 use crate::estimate::replay::{Device, HOST};
-use crate::estimate::{Refusal, Usage, Workload};
+use crate::estimate::{CompanionRole, Refusal, Usage, Workload};
 use crate::hardware::Machine;
 use crate::model::{Model, Network};
 use crate::settings::{Settings, key};
@@ -93,8 +93,13 @@ impl<'a> DryRuns<'a> {
 
     fn budgets(&self, workload: &Workload) -> Result<Vec<i64>, Refusal> {
         let margins = margins(self.settings)?;
-        let loaded = self.load(Run { is_dry: true, ..self.run.clone() })?;
-        let projector = projector::usage(workload, &loaded, self.settings, self.machine, &mut Vec::new())?;
+        let projector = match workload.companions_in(CompanionRole::Projector).next() {
+            Some(_) => {
+                let loaded = self.load(Run { is_dry: true, ..self.run.clone() })?;
+                projector::usage(workload, &loaded, self.settings, self.machine, &mut Vec::new())?
+            }
+            None => None,
+        };
         let warms_up = !self.settings.other_flags().contains(&"--no-warmup".into());
         let budget = |(index, &device): (usize, &Device)| {
             let free = match device {

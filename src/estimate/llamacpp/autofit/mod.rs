@@ -25,7 +25,7 @@ pub struct Choice {
     pub gave_up: Option<Warning>,
 }
 
-pub fn is_on(settings: &Settings) -> bool {
+pub fn is_runtime_fit_on(settings: &Settings) -> bool {
     settings.text(key::FIT) == Some("on")
 }
 

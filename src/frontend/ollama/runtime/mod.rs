@@ -78,7 +78,8 @@ impl Service for Load {
         let name = match &self.model {
             Weights::Named(name) | Weights::Local { stem: name, .. } => name,
         };
-        format!("Load {name} into the Ollama at {}, with the options {}.", self.address, json!(self.options))
+        let options: Vec<_> = self.options.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        format!("Load {name} into the Ollama at {}, with {}.", self.address, options.join(", "))
     }
 
     fn notes(&self) -> Vec<String> {
@@ -136,18 +137,7 @@ impl Service for Load {
 /// Mirrors `Host` in `envconfig/config.go`.
 fn address(variable: &str) -> Result<Address, String> {
     let text = unwrapped(variable);
-    let (usual_port, rest) = match text.split_once("://") {
-        None => (USUAL_PORT, text),
-        Some(("http", rest)) => (80, rest),
-        Some(_) => return Err("OLLAMA_HOST names a server that does not use plain HTTP. Copy the command.".to_owned()),
-    };
-    let (place, prefix) = rest.split_once('/').unwrap_or((rest, ""));
-    let with_port = place.rsplit_once(':').filter(|(host, _)| !host.contains(':') || host.ends_with(']'));
-    let (host, port) = with_port.map_or((place, usual_port), |(host, port)| (host, port.parse().unwrap_or(usual_port)));
-    let mut address = Address::new(if place.is_empty() { "127.0.0.1" } else { host }, port)
-        .map_err(|problem| format!("In OLLAMA_HOST, {problem}"))?;
-    address.prefix = prefix.to_owned();
-    Ok(address)
+    Address::from_link(text, USUAL_PORT).map_err(|problem| format!("In OLLAMA_HOST, {problem}"))
 }
 
 fn weights(workload: &Workload) -> Result<Weights, String> {

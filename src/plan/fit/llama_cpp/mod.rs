@@ -12,7 +12,7 @@ mod tune;
 
 use super::trial::Trial;
 use super::{Fit, Goal, Options, PLACEMENT};
-use crate::estimate::{NO_PIPELINE, Refusal, default_allocation_limit};
+use crate::estimate::{AllocationLimit, NO_PIPELINE, Refusal};
 use crate::plan::{Cancel, Scenario};
 use crate::settings::{SettingId, Settings, key};
 use crate::units::{format_size, format_tokens};
@@ -79,8 +79,7 @@ impl Search<'_> {
 
     fn is_at_allocation_limit(&self, best: &Trial) -> bool {
         let (context, machine) = (best.estimate.context, &self.scenario.machine);
-        let has_limit =
-            machine.gpus.iter().any(|gpu| gpu.allocation_limit.or(default_allocation_limit(gpu, machine)).is_some());
+        let has_limit = machine.gpus.iter().any(|gpu| AllocationLimit::of(gpu, machine).is_some());
         let longer =
             has_limit.then(|| self.estimate(best.settings.with_count(key::CONTEXT, context + context / 32))).flatten();
         longer.is_some_and(|longer| longer.oversized() > best.oversized())

@@ -28,7 +28,7 @@ impl Search<'_> {
 
 /// In speed or in context, at no real loss of the other. Without speeds, the weights on the GPUs stand in.
 fn gains(trial: &Trial, best: &Trial) -> bool {
-    let rate = |trial: &Trial| trial.estimate.activity.rate(Phase::Generation, 0).map(|rate| rate.typical);
+    let rate = |trial: &Trial| trial.estimate.activity.typical_rate(Phase::Generation);
     let weights = trial.gpu_weights() as f64 / best.gpu_weights().max(1) as f64;
     let speed = rate(trial).zip(rate(best)).map_or(weights, |(new, old)| new / old);
     let context = trial.estimate.context as f64 / best.estimate.context as f64;

@@ -152,7 +152,11 @@ impl Search<'_> {
     fn on_fastest_gpus(&self, pins: &Settings, mut best: Trial) -> Trial {
         let gpus = &self.scenario.machine.gpus;
         let is_open = reach::is_open(pins, SettingId::TensorSplit) && pins.text(key::SPLIT_MODE) == Some("layer");
-        if gpus.len() < 2 || !is_open || !best.is_whole || rate(&best, Phase::Generation).is_none() {
+        if gpus.len() < 2
+            || !is_open
+            || !best.is_whole
+            || best.estimate.activity.typical_rate(Phase::Generation).is_none()
+        {
             return best;
         }
         let bandwidth = |device: &usize| gpus[device - 1].performance.bandwidth.unwrap_or(0.0);
@@ -190,11 +194,7 @@ impl Search<'_> {
     }
 }
 
-fn rate(trial: &Trial, phase: Phase) -> Option<f64> {
-    trial.estimate.activity.rate(phase, 0).map(|rate| rate.typical)
-}
-
 /// `None` where a device's speed is unknown.
 pub fn is_faster(trial: &Trial, other: &Trial, phase: Phase) -> Option<bool> {
-    Some(rate(trial, phase)? > 1.03 * rate(other, phase)?)
+    Some(trial.estimate.activity.typical_rate(phase)? > 1.03 * other.estimate.activity.typical_rate(phase)?)
 }

@@ -1,12 +1,12 @@
 //! Pasted text to commands of words. It seldom says which shell it is for, and is often a little damaged, so one
 //! reading serves POSIX shells, PowerShell and cmd.
 
+mod line_ends;
+mod unexpanded;
+
 use super::{APOSTROPHES, DASHES, HIDDEN, ShellError};
 
 const DOUBLE_QUOTES: [char; 4] = ['"', '“', '”', '„'];
-/// What cmd, PowerShell and POSIX shells show before a further line. The last also marks a quotation in a message.
-const FURTHER_PROMPTS: [&str; 3] = ["More? ", ">> ", "> "];
-const LONGEST_PLACEHOLDER: usize = 80;
 
 #[derive(Clone, Debug, Default)]
 pub struct Word {
@@ -132,60 +132,11 @@ impl Splitter<'_> {
         self.push(c);
     }
 
-    /// A POSIX substitution where a second one follows on the line, or else PowerShell's escape.
-    fn backtick(&mut self) {
-        let end = self.rest.find(['`', '\n']).filter(|end| self.rest[*end..].starts_with('`'));
-        match end.filter(|_| self.rest.starts_with(char::is_alphabetic)) {
-            Some(end) => self.keep_unexpanded('`', end + 1),
-            None => self.escape('`', |_| true),
-        }
-    }
-
-    fn expansion(&mut self, mark: char) {
-        let name_length = self.rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(self.rest.len());
-        let is_name = name_length > 0 && !self.rest.starts_with(|c: char| c.is_ascii_digit());
-        match (mark, self.rest.chars().next()) {
-            ('$', Some('(')) => self.keep_unexpanded(mark, self.bracketed_length('(', ')')),
-            ('$', Some('{')) => self.keep_unexpanded(mark, self.bracketed_length('{', '}')),
-            ('$', _) if name_length > 0 => self.keep_unexpanded(mark, name_length),
-            ('%', _) if is_name && self.rest[name_length..].starts_with('%') => {
-                self.keep_unexpanded(mark, name_length + 1);
-            }
-            _ => self.push(mark),
-        }
-    }
-
-    fn bracketed_length(&self, opening: char, closing: char) -> usize {
-        let mut depth = 0;
-        let closes = |c: char| {
-            depth += i32::from(c == opening) - i32::from(c == closing);
-            depth == 0
-        };
-        self.rest.find(closes).map_or(self.rest.len(), |end| end + 1)
-    }
-
-    fn keep_unexpanded(&mut self, mark: char, length: usize) {
-        let (kept, rest) = self.rest.split_at(length);
-        let word = self.word.get_or_insert_default();
-        word.text.push(mark);
-        word.text.push_str(kept);
-        word.is_unexpanded = true;
-        self.rest = rest;
-    }
-
     fn redirection(&mut self) {
         self.word.take_if(|word| ["1", "2", "*"].contains(&word.text.as_str()));
         self.end_word();
         self.rest = self.rest.trim_start_matches(['>', '<', '&']);
         self.skips_word = true;
-    }
-
-    /// Such as `<PORT>` or `<path to model>`, which a shell would take for two redirections.
-    fn placeholder_length(&self) -> Option<usize> {
-        let end = self.rest.bytes().take(LONGEST_PLACEHOLDER).position(|byte| b"<>\n".contains(&byte))?;
-        let name = self.rest[..end].trim_end_matches(['1', '2']);
-        let is_name = !name.is_empty() && name.trim() == name && !name.contains(" -") && !name.starts_with(['(', '&']);
-        (is_name && self.rest[end..].starts_with('>')).then_some(end + 1)
     }
 
     fn dash(&mut self) {
@@ -223,38 +174,6 @@ impl Splitter<'_> {
         has_drive || starts_share || is_relative || is_rooted
     }
 
-    fn skip_line_end(&mut self) -> bool {
-        let after = self.rest.trim_start_matches([' ', '\t', '\r']);
-        let Some(next_line) = after.strip_prefix('\n').or(after.is_empty().then_some(after)) else { return false };
-        self.rest = without_prompts(next_line);
-        true
-    }
-
-    /// A line that starts with a flag belongs to the one before, although its continuation mark is lost.
-    fn end_line(&mut self) {
-        self.end_word();
-        self.skip_line_start();
-        if !starts_flag(self.rest) {
-            self.end_command();
-        }
-    }
-
-    /// Passes blank lines, whole-line comments, Markdown's fences and the prompts of Windows.
-    fn skip_line_start(&mut self) {
-        let starts = |text: &str, start: &str| text.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
-        self.rest = without_prompts(self.rest.trim_start_matches(is_blank)).trim_start_matches(is_blank);
-        while ["#", "::", "rem ", "@rem ", "```"].iter().any(|start| starts(self.rest, start)) {
-            self.skip_to('\n');
-            self.rest = self.rest.trim_start_matches(is_blank);
-        }
-        let line = self.rest.lines().next().unwrap_or_default();
-        let is_prompt =
-            |before: &str| starts(before, "PS") || (before.get(1..3) == Some(":\\") && !before.contains(" -"));
-        if let Some(end) = line.find('>').filter(|end| is_prompt(&line[..*end])) {
-            self.rest = &self.rest[end + 1..];
-        }
-    }
-
     fn skip_to(&mut self, end: char) {
         self.rest = &self.rest[self.rest.find(end).unwrap_or(self.rest.len())..];
     }
@@ -284,13 +203,6 @@ impl Splitter<'_> {
         (self.skips_word, self.has_flag) = (false, false);
         self.commands.push(std::mem::take(&mut self.words));
     }
-}
-
-fn without_prompts(mut line: &str) -> &str {
-    while let Some(rest) = FURTHER_PROMPTS.iter().find_map(|prompt| line.strip_prefix(prompt)) {
-        line = rest;
-    }
-    line
 }
 
 fn starts_flag(text: &str) -> bool {
