@@ -33,6 +33,7 @@ mod reading;
 mod released_calls;
 mod remote;
 mod robustness;
+mod round_trips;
 mod running;
 mod running_in_ollama;
 mod runtime_fit;

@@ -8,29 +8,36 @@ use willfit::estimate::Workload;
 use willfit::format::{self, Header, json::parse_object};
 use willfit::frontend::llama_server::llama_bench;
 use willfit::frontend::llama_server::load_log::LoadLog;
+use willfit::frontend::runtime::Address;
 use willfit::frontend::webui::preset;
 use willfit::frontend::{default_loader, import_command, parse_flags};
-use willfit::hardware::{Machine, parse_gpu, parse_ram};
+use willfit::hardware::prices::OwnPrices;
+use willfit::hardware::stored::{Machines, OwnDevices};
+use willfit::hardware::{Catalogue, Machine, parse_gpu, parse_ram};
 use willfit::model::Model;
 use willfit::model::checkpoint::CheckpointFiles;
 use willfit::open::{self, EXAMPLES, ListedFile, Listing, Source};
 use willfit::plan::exl2::{Measurement, Planner};
 use willfit::plan::{self, Axis, Scale, Scenario};
 use willfit::report::{json, markdown, tables};
+use willfit::run::Programs;
+use willfit::settings::stored::{Presets, Profiles};
 use willfit::settings::{Loader, Settings};
 use willfit::shell::Shell;
+use willfit::store::content_of;
 use willfit::text::decoded;
 use willfit::units::{GIB, parse_count, parse_size};
 
 type Probe = fn(&[u8]) -> bool;
 
-pub const TARGETS: [(&str, Probe); 6] = [
+pub const TARGETS: [(&str, Probe); 7] = [
     ("gguf", gguf),
     ("safetensors", safetensors),
     ("config", config),
     ("command", command),
     ("logs", logs),
     ("typed", typed),
+    ("stored", stored),
 ];
 
 const CONFIG: &str = r#"{"model_type": "llama", "hidden_size": 576, "intermediate_size": 1536, "num_hidden_layers": 2,
@@ -96,7 +103,8 @@ pub fn typed(bytes: &[u8]) -> bool {
     let is_number = [parse_size(text), parse_count(text)].iter().any(Result::is_ok)
         || text.parse::<willfit::hardware::Dollars>().is_ok()
         || willfit::units::parse_speed(text).is_ok();
-    let is_address = matches!(Source::from_typed(text), Source::Remote(remote) if !remote.to_string().is_empty());
+    let is_address = matches!(Source::from_typed(text), Source::Remote(remote) if !remote.to_string().is_empty())
+        | Address::from_link(text, 1).is_ok_and(|address| address.port > 1 && !address.to_string().is_empty());
     let file =
         |path: &str| ListedFile { path: path.to_owned(), bytes: 1, source: Source::Path(path.into()), link: None };
     let listing = Listing::new(String::new(), Some("a/b".into()), text.lines().map(file).collect());
@@ -116,6 +124,24 @@ pub fn typed(bytes: &[u8]) -> bool {
         || is_planned
         || manifest(text)
         || search_results(text)
+}
+
+/// Every stored file that does not belong to the window. The window's own are made of the same parts.
+pub fn stored(bytes: &[u8]) -> bool {
+    let runs = |settings, machine| answer(&Scenario { machine, ..scenario(Arc::clone(&LANGUAGE), settings) });
+    let profiles = content_of::<Profiles>(bytes).unwrap_or_default().profiles;
+    let machines = content_of::<Machines>(bytes).unwrap_or_default().machines;
+    let devices = Catalogue::from(content_of::<OwnDevices>(bytes).unwrap_or_default());
+    let own_gpus = devices.own.iter().take(2).filter_map(|it| Some(devices.parse_gpu(&it.name, None).ok()?.0));
+    [
+        profiles.iter().take(2).any(|it| runs(it.settings.settings().clone(), MACHINE.clone())),
+        machines.iter().take(2).any(|it| runs(Settings::default(), Machine::from(&it.machine))),
+        own_gpus.into_iter().any(|gpu| runs(Settings::default(), Machine { gpus: vec![gpu], ..MACHINE.clone() })),
+        content_of::<OwnPrices>(bytes)
+            .is_ok_and(|prices| !prices.ram_per_gib().dollars.times(512).to_string().is_empty()),
+        content_of::<Presets>(bytes).is_ok() || content_of::<Programs>(bytes).is_ok(),
+    ]
+    .contains(&true)
 }
 
 /// The text is typed as words, and is the hub's answer to them.

@@ -51,7 +51,8 @@ const LOGS: [&str; 2] = [
      | a | 11.27 GiB | 20.91 B | CUDA | 99 | 1 | tg128 @ d512 | 150.00 ± 0.31 |\n\
      | a | 11.27 GiB | 20.91 B | CUDA | 99 | 1 | pp512 | 4000.00 ± 0.31 |\n",
 ];
-const TYPED: [&str; 13] = [
+const TYPED: [&str; 14] = [
+    "http://[::1]:11434/a",
     "GPU 0: NVIDIA GeForce RTX 4060 Mobile, 8188 MiB (UUID: a)",
     "$1,200",
     r#"[{"id": "a/b-GGUF", "downloads": 12, "tags": ["gguf"]}, {"modelId": "c/d.gguf"}]"#,
@@ -65,6 +66,14 @@ const TYPED: [&str; 13] = [
     r#"{"layers": [{"mediaType": "application/vnd.ollama.image.params", "digest": "sha256:a"}], "num_ctx": 8192}"#,
     "a-Q4_K_M.gguf\nQ8_0/a-Q8_0-00001-of-00002.gguf\nQ8_0/a-Q8_0-00002-of-00002.gguf\nmmproj-F16.gguf",
     "temperature: 0.7\nnum_beams: 2\nsampler_priority: [a, b]\ngrammar_string: |\n  x\n",
+];
+const STORED: [&str; 6] = [
+    include_str!("../stored/devices-1.ron"),
+    include_str!("../stored/machines-1.ron"),
+    include_str!("../stored/presets-1.ron"),
+    include_str!("../stored/prices-1.ron"),
+    include_str!("../stored/profiles-1.ron"),
+    r#"(version: 1, content: (programs: {"llama-server": "/a"}))"#,
 ];
 const CARD: &str = "---\nbase_model: a/b\nmodel-index:\n- name: a\n  results:\n  - dataset: {name: MMLU}\n    metrics:\n    - {type: acc, value: 61.2}\n---\n";
 
@@ -88,6 +97,7 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
         }
         "command" => [texts(&COMMANDS), texts(&WRAPPED), texts(&LM_STUDIO), texts(&KOBOLDCPP), texts(&VLLM)].concat(),
         "logs" => [texts(&LOGS), texts(&VLLM[3..])].concat(),
+        "stored" => texts(&STORED),
         _ => [texts(&TYPED), vec![measurement()]].concat(),
     }
 }
