@@ -88,6 +88,11 @@ impl Kind {
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={RESOURCES}");
     println!("cargo::rerun-if-changed={DEVICES}");
+    // Shortcuts and file associations show the icon that is within the program.
+    #[cfg(feature = "windows-launcher")]
+    if env::var("CARGO_CFG_TARGET_OS")? == "windows" {
+        winresource::WindowsResource::new().set_icon("assets/icon.ico").compile()?;
+    }
     let Loaders { loaders } = ron::from_str(&fs::read_to_string(LOADERS)?)?;
     let llama_cpp = loaders.iter().find(|loader| loader.name == "llama.cpp").ok_or("no loader is named llama.cpp")?;
     println!("cargo::rustc-env=LLAMA_CPP_RELEASE={}", llama_cpp.runtime);

@@ -17,6 +17,7 @@ use willfit::units::GIB;
 
 const SIZE: [f32; 2] = [1280.0, 820.0];
 const FRAME_PERIOD: Duration = Duration::from_micros(16_667);
+const LONG_DRAG_FRAMES: usize = 4500;
 const POSITIONS: usize = 40;
 
 fn main() {
@@ -30,7 +31,7 @@ fn report_on_experts() {
     let machine = Machine { ram, gpus: vec![parse_gpu("GeForce RTX 3060 12 GB", None).expect("a GPU").0] };
     let mut drag = Drag::start("Qwen3-30B-A3B-Q4_K_M", machine, 0);
     let (mut frames, mut waits) = (Vec::new(), Vec::new());
-    for step in 0..600 {
+    for step in 0..LONG_DRAG_FRAMES {
         let started = Instant::now();
         drag.move_to(step);
         frames.push(started.elapsed());
@@ -49,8 +50,11 @@ fn report_on_experts() {
     }
     for (name, mut times) in [("frame", frames), ("automatic settings catch up", waits)] {
         times.sort();
-        let [median, worst] = [50, 99].map(|percent| times[times.len() * percent / 100]);
-        println!("Qwen3 30B A3B, {name}: median {median:.2?}, 99th percentile {worst:.2?}, of {}", times.len());
+        let [median, high, higher, slowest] = [500, 990, 999, 1000].map(|it| times[(times.len() - 1) * it / 1000]);
+        println!(
+            "Qwen3 30B A3B, {name}: median {median:.2?}, 99th percentile {high:.2?}, 99.9th {higher:.2?}, slowest {slowest:.2?}, of {}",
+            times.len()
+        );
     }
 }
 

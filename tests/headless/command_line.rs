@@ -197,3 +197,10 @@ fn the_acceptance_is_read_as_people_write_it() {
     assert!(["85%", "85", "0.85"].into_iter().all(|share| drafting(share)["acceptance"] == 0.85));
     assert_eq!(willfit("estimate", "--acceptance 120").status.code(), Some(2));
 }
+
+#[test]
+fn the_packages_have_the_program_s_version() {
+    for definition in [include_str!("../../packaging/macos.toml"), include_str!("../../packaging/windows.toml")] {
+        assert!(definition.contains(concat!("\nversion = \"", env!("CARGO_PKG_VERSION"), "\"")), "{definition}");
+    }
+}
