@@ -64,7 +64,14 @@ impl TypedName {
 
     /// The words of the device's name that were not typed. `None` if something else was, or nothing that tells.
     pub fn lacks(&self, device: &Device) -> Option<Vec<String>> {
-        let name = without_size(&device.name.to_lowercase()).0;
+        let name = device.name.to_lowercase();
+        // A shortcut past most of the catalogue: a number that was typed has to be one of the device's.
+        let has_number = |text: &str| text.contains(|c: char| c.is_ascii_digit());
+        let is_typed = |word| has_number(word) && self.letters.contains(word);
+        if has_number(&self.letters) && device.aliases.is_empty() && !words(&name).any(is_typed) {
+            return None;
+        }
+        let name = without_size(&name).0;
         let (main, details) = name.split_once('(').unwrap_or((&name, ""));
         let brands = BRANDS.iter().filter(|(vendor, _)| device.vendor.is_empty() || device.vendor == *vendor);
         let fillers = brands.flat_map(|(_, words)| words.split(' ')).chain(FILLERS.split_whitespace());

@@ -56,7 +56,7 @@ impl QuantPlans {
             let scenario = inputs.scenario(inputs.headers[row.index].model()?.clone()).ok()?;
             let mut found = fit::fit(&scenario, options, &cancel)?.ok()?;
             let estimate = found.plan.as_ref().ok()?.estimate.clone();
-            found.compare_with_runtime(&scenario);
+            found.runtime_choice = fit::RuntimeChoice::of(&scenario);
             row.fit = Ok(QuantFit::solved(scenario, estimate, options, &cancel));
             Some(found)
         };

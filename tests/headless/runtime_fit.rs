@@ -86,7 +86,7 @@ fn its_choice_stands_beside_the_plan() {
     let (workload, machine) = (Workload::new(support::model(EXPERTS)), support::machine(&[12288]));
     let scenario = Scenario { workload, settings: support::settings("-c 16384 --fit on"), machine };
     let mut found = fit::fit(&scenario, Options::default(), &Cancel::default()).expect("not cancelled").expect("valid");
-    found.compare_with_runtime(&scenario);
+    found.runtime_choice = willfit::plan::fit::RuntimeChoice::of(&scenario);
     let sentence = found.runtime_sentence().expect("llama-server has a fit");
     assert!(sentence.contains("would pick 16k context and experts of"), "{sentence}");
     assert!(found.plan.expect("a plan").settings.is_set(key::N_CPU_MOE));

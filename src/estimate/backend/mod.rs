@@ -144,7 +144,9 @@ impl Rules {
 
     /// What `bytes` take in one of the device's buffers.
     pub fn aligned(&self, bytes: u64) -> u64 {
-        bytes.next_multiple_of(self.alignment)
+        // A division would be the slowest step of the replay.
+        debug_assert!(self.alignment.is_power_of_two());
+        (bytes + self.alignment - 1) & !(self.alignment - 1)
     }
 
     /// Whether it leaves a tensor of this size to the CPU.

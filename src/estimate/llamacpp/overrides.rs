@@ -76,6 +76,7 @@ impl Overrides {
     }
 
     /// The first rule that matches wins.
+    #[inline]
     pub fn device_for(&self, name: &str, entry: &Entry) -> Result<Option<Device>, Refusal> {
         for (selection, device) in &self.0 {
             let matches = match selection {

@@ -26,23 +26,27 @@ impl Placement {
         let layers = run.devices.spread(network.layers.len() + 1, run.gpu_layers);
         let loaded_layers = loaded_layers(network, run);
         let output_device = layers[network.layers.len()];
-        let place = |id: TensorId, usual: Device| {
+        let place = |id: TensorId, usual: Device| -> Result<Device, Refusal> {
             let device = run.overrides.device_for(&tensors[id].name, &network.entries[id])?;
             let rules = &run.devices.backends[usual];
             let is_supported = rules.accepts(&tensors[id]) && scan_by(id, network, tensors).is_none_or(rules.scans);
             Ok(device.unwrap_or(if is_supported { usual } else { HOST }))
         };
-        let placed = network.entries.iter().enumerate().map(|(id, entry)| match entry.home {
-            Home::Input => place(id, HOST).map(Some),
-            Home::Output => place(id, output_device).map(Some),
-            Home::Everywhere => place(id, layers[0]).map(Some),
-            Home::Layer(layer) if layer < loaded_layers => place(id, layers[layer]).map(Some),
-            Home::Layer(_) | Home::Unused => Ok(None),
-        });
-        let placed = placed.collect::<Result<_, Refusal>>()?;
+        let mut placed = Vec::with_capacity(tensors.len());
+        for (id, entry) in network.entries.iter().enumerate() {
+            let usual = match entry.home {
+                Home::Input => Some(HOST),
+                Home::Output => Some(output_device),
+                Home::Everywhere => Some(layers[0]),
+                Home::Layer(layer) if layer < loaded_layers => Some(layers[layer]),
+                Home::Layer(_) | Home::Unused => None,
+            };
+            placed.push(usual.map(|usual| place(id, usual)).transpose()?);
+        }
         let tied = network.shared[Role::TokenEmbedding].weight.filter(|_| !network.quirks.headless);
         let head_device = if network.quirks.head_in_input { HOST } else { output_device };
-        let head = network.shared[Role::Output].weight.or(tied).map(|id| Ok((id, place(id, head_device)?)));
+        let head =
+            network.shared[Role::Output].weight.or(tied).map(|id| place(id, head_device).map(|device| (id, device)));
         Ok(Self { head: head.transpose()?, tensors: placed, layers })
     }
 

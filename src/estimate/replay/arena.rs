@@ -52,6 +52,16 @@ impl Arena {
         if let Some(span) = self.chunks.iter_mut().rev().find_map(|chunk| chunk.take_gap(bytes)) {
             return span;
         }
+        match &mut self.chunks[..] {
+            [only] if only.free.last().is_some_and(|open| open.len() >= bytes) => {
+                only.take_from(only.free.len() - 1, bytes)
+            }
+            _ => self.take_open_end(bytes),
+        }
+    }
+
+    #[cold]
+    fn take_open_end(&mut self, bytes: u64) -> Span {
         let ends = self.chunks.iter().filter_map(|chunk| Some((*chunk.free.last()?, chunk.peak)));
         let best = ends.filter(|(open, _)| open.len() >= bytes).min_by_key(|&(open, peak)| {
             let end = open.start + bytes;
@@ -100,16 +110,16 @@ impl Chunk {
         span
     }
 
-    fn release(&mut self, mut span: Span) {
-        let mut index = self.free.iter().take_while(|gap| gap.start < span.start).count();
-        if self.free.get(index).is_some_and(|above| above.start == span.end) {
-            span.end = self.free.remove(index).end;
+    fn release(&mut self, span: Span) {
+        let index = self.free.iter().take_while(|gap| gap.start < span.start).count();
+        let touches_below = index > 0 && self.free[index - 1].end == span.start;
+        let touches_above = self.free.get(index).is_some_and(|above| above.start == span.end);
+        match (touches_below, touches_above) {
+            (true, true) => self.free[index - 1].end = self.free.remove(index).end,
+            (true, false) => self.free[index - 1].end = span.end,
+            (false, true) => self.free[index].start = span.start,
+            (false, false) => self.free.insert(index, span),
         }
-        if index > 0 && self.free[index - 1].end == span.start {
-            index -= 1;
-            span.start = self.free.remove(index).start;
-        }
-        self.free.insert(index, span);
     }
 }
 

@@ -68,16 +68,14 @@ pub(super) struct Graph {
     pub pending: Vec<(u32, Range<u32>)>,
 }
 
-impl Graph {
-    pub fn add(&mut self, origin: Origin, bytes: u64, device: Option<Device>) -> u32 {
-        let owner = self.nodes.len() as u32;
-        let bytes = bytes.min(MAX_BYTES);
-        self.nodes.push(Node {
-            bytes,
+impl Node {
+    pub fn new(id: u32, origin: Origin, bytes: u64, device: Option<Device>) -> Self {
+        Self {
+            bytes: bytes.min(MAX_BYTES),
             scratch: 0,
             op: Op::Plain,
             nodes_before: 0,
-            owner,
+            owner: id,
             reads: 0..0,
             origin,
             device,
@@ -85,10 +83,11 @@ impl Graph {
             host_only: false,
             kept: false,
             ordered: false,
-        });
-        owner
+        }
     }
+}
 
+impl Graph {
     pub fn owner(&self, id: u32) -> &Node {
         &self.nodes[self.nodes[id as usize].owner as usize]
     }
@@ -100,26 +99,32 @@ impl Graph {
 
     /// Depth first, operands from left to right.
     pub fn order(&mut self, target: u32) {
-        self.visit(target);
-        while let Some((step, unvisited)) = self.pending.last_mut() {
-            if let Some(read) = unvisited.next() {
-                self.visit(self.reads[read as usize]);
-            } else {
-                self.steps.push(*step);
-                self.pending.pop();
+        let Self { nodes, reads, steps, inputs, pending, .. } = self;
+        // The step whose operands are being visited stays out of `pending`, as most have none that must wait.
+        let Some((mut step, mut unvisited)) = visit(nodes, inputs, target) else { return };
+        loop {
+            if let Some(operand) = unvisited.find_map(|read| visit(nodes, inputs, reads[read as usize])) {
+                pending.push((step, unvisited));
+                (step, unvisited) = operand;
+                continue;
             }
+            steps.push(step);
+            let Some(waiting) = pending.pop() else { return };
+            (step, unvisited) = waiting;
         }
     }
+}
 
-    #[inline]
-    fn visit(&mut self, id: u32) {
-        let id = self.nodes[id as usize].owner;
-        let node = &mut self.nodes[id as usize];
-        match node.origin {
-            _ if std::mem::replace(&mut node.ordered, true) => {}
-            Origin::Input | Origin::Blank => self.inputs.push(id),
-            Origin::Step => self.pending.push((id, node.reads.clone())),
-            _ => {}
-        }
+/// Returns a step that has not been put in order yet, with its reads.
+#[inline(always)]
+fn visit(nodes: &mut [Node], inputs: &mut Vec<u32>, id: u32) -> Option<(u32, Range<u32>)> {
+    let id = nodes[id as usize].owner;
+    let node = &mut nodes[id as usize];
+    match node.origin {
+        _ if std::mem::replace(&mut node.ordered, true) => {}
+        Origin::Input | Origin::Blank => inputs.push(id),
+        Origin::Step => return Some((id, node.reads.clone())),
+        _ => {}
     }
+    None
 }

@@ -4,7 +4,7 @@
 //! copies between devices mirror `ggml_backend_sched_split_graph` in `ggml/src/ggml-backend.cpp`.
 
 use super::arena::{Arena, Span};
-use super::graph::{Graph, Origin};
+use super::graph::{Graph, Node, Origin};
 use super::reorder::reorder;
 use super::schedule::Schedule;
 use super::spare;
@@ -102,6 +102,11 @@ impl Simulation<'_> {
             self.states[step].stretch = stretch;
             for read in reads {
                 let source = self.graph.reads[read as usize];
+                let node = &self.graph.nodes[source as usize];
+                // Nothing is allocated for a weight, so its readers need no counting.
+                if node.origin == Origin::Weight && node.device == device {
+                    continue;
+                }
                 let local = self.local(source, device).unwrap_or_else(|| self.transfer(source, device, stretch));
                 self.graph.reads[read as usize] = local;
                 self.expect_read(local);
@@ -119,7 +124,8 @@ impl Simulation<'_> {
     }
 
     fn transfer(&mut self, source: u32, device: Option<Device>, stretch: u32) -> u32 {
-        let copy = self.graph.add(Origin::Copy, self.graph.nodes[source as usize].bytes, device);
+        let copy = self.graph.nodes.len() as u32;
+        self.graph.nodes.push(Node::new(copy, Origin::Copy, self.graph.nodes[source as usize].bytes, device));
         let older_copy = std::mem::replace(&mut self.states[source as usize].copy, copy);
         self.states.push(State { copy: older_copy, ..State::default() });
         self.transfers.push(Transfer { stretch, source, copy });
@@ -204,6 +210,7 @@ impl Simulation<'_> {
         spent.is_some()
     }
 
+    #[inline]
     fn allocate(&mut self, value: u32) {
         let (device, bytes) = self.footprint(value);
         self.states[value as usize].span = Some(self.arenas[device].take(bytes));
@@ -214,8 +221,11 @@ impl Simulation<'_> {
     }
 
     fn finish_read(&mut self, value: u32) {
-        let owner = self.graph.nodes[value as usize].owner as usize;
-        let (node, state) = (&self.graph.nodes[owner], &mut self.states[owner]);
+        let Node { origin, owner, .. } = self.graph.nodes[value as usize];
+        if origin == Origin::Weight {
+            return;
+        }
+        let (node, state) = (&self.graph.nodes[owner as usize], &mut self.states[owner as usize]);
         state.readers -= 1;
         if state.readers == 0
             && !node.kept

@@ -35,6 +35,7 @@ impl Trace {
         self.push(Origin::Blank, len, product([len, element_bytes]), None, &[])
     }
 
+    #[inline]
     pub fn weight(&self, device: Device, bytes: u64) -> Temp {
         self.push(Origin::Weight, 0, bytes, Some(device), &[])
     }
@@ -44,11 +45,13 @@ impl Trace {
     }
 
     /// A result in memory of its own.
+    #[inline]
     pub fn fresh(&self, len: u64, reads: &[Temp]) -> Temp {
         self.packed(len, product([len, 4]), reads)
     }
 
     /// A result in memory of its own, of another element type.
+    #[inline]
     pub fn packed(&self, len: u64, bytes: u64, reads: &[Temp]) -> Temp {
         self.push(Origin::Step, len, bytes, None, reads)
     }
@@ -59,6 +62,7 @@ impl Trace {
     }
 
     /// An element-wise result, of the size of its first operand.
+    #[inline]
     pub fn update(&self, reads: &[Temp]) -> Temp {
         let result = self.fresh(reads[0].len, reads);
         self.edit(result, |node| node.overwrites = true)
@@ -170,20 +174,23 @@ impl Trace {
         value
     }
 
-    #[inline]
+    /// Most callers have a fixed number of reads, which inlining unrolls.
+    #[inline(always)]
     fn push(&self, origin: Origin, len: u64, bytes: u64, device: Option<Device>, reads: &[Temp]) -> Temp {
-        let mut graph = self.0.borrow_mut();
-        let id = graph.add(origin, bytes, device);
-        let start = graph.reads.len() as u32;
-        graph.reads.extend(reads.iter().map(|read| read.id));
-        // A part of a cache is a view that is then permuted.
-        let views = reads.iter().map(|read| match graph.nodes[read.id as usize].origin {
-            Origin::View => 1,
-            Origin::Stored => 2,
-            _ => 0,
-        });
-        graph.nodes[id as usize].nodes_before = views.sum();
-        graph.nodes[id as usize].reads = start..start + reads.len() as u32;
+        let graph = &mut *self.0.borrow_mut();
+        let (start, mut nodes_before) = (graph.reads.len() as u32, 0);
+        for read in reads {
+            graph.reads.push(read.id);
+            // A part of a cache is a view that is then permuted.
+            nodes_before += match graph.nodes[read.id as usize].origin {
+                Origin::View => 1,
+                Origin::Stored => 2,
+                _ => 0,
+            };
+        }
+        let id = graph.nodes.len() as u32;
+        let reads = start..start + reads.len() as u32;
+        graph.nodes.push(Node { nodes_before, reads, ..Node::new(id, origin, bytes, device) });
         Temp { id, len: len.min(MAX_BYTES) }
     }
 }

@@ -6,7 +6,6 @@ use super::{Change, RuntimeChoice, changes};
 use crate::estimate::Estimate;
 use crate::estimate::speed::Phase;
 use crate::open::Listing;
-use crate::plan::Scenario;
 use crate::settings::Settings;
 use crate::units::{format_size, format_speed, format_tokens};
 
@@ -18,7 +17,7 @@ pub struct Fit {
     pub alternatives: Vec<Alternative>,
     /// Why the plan is as it is, as whole sentences.
     pub notes: Vec<String>,
-    /// Set by [`compare_with_runtime`](Self::compare_with_runtime).
+    /// A search leaves this out, since lists of many plans have no use for it.
     pub runtime_choice: Option<RuntimeChoice>,
 }
 
@@ -59,11 +58,6 @@ pub enum Offer {
 }
 
 impl Fit {
-    /// A search leaves this out, since lists of many plans have no use for it.
-    pub fn compare_with_runtime(&mut self, scenario: &Scenario) {
-        self.runtime_choice = RuntimeChoice::of(scenario);
-    }
-
     pub fn runtime_sentence(&self) -> Option<String> {
         Some(self.runtime_choice.as_ref()?.sentence(self.plan.as_ref().ok().map(|plan| &plan.estimate)))
     }

@@ -13,13 +13,22 @@ pub struct Trial {
     pub shortages: Vec<Shortage>,
     /// The search has moved no weights to RAM, though the pins may have.
     pub is_whole: bool,
+    /// How many bytes of weights it has moved, where that is known.
+    pub moved: u64,
     /// The GPU layers that the program must be told, though the search left them open.
     pub implied_layers: Option<u64>,
 }
 
 impl Trial {
     pub fn new(settings: Settings, estimate: Estimate, options: Options) -> Self {
-        Self { shortages: options.shortages(&estimate), settings, estimate, is_whole: true, implied_layers: None }
+        Self {
+            shortages: options.shortages(&estimate),
+            settings,
+            estimate,
+            is_whole: true,
+            moved: 0,
+            implied_layers: None,
+        }
     }
 
     pub fn fits(&self) -> bool {

@@ -59,6 +59,7 @@ impl Search<'_> {
         let loads = given.loads(&footprints.layers).into_iter().zip(self.rooms(&start, &footprints));
         let mut budgets: Vec<i64> = loads.zip(&ceilings).map(|((load, room), &most)| most.min(load + room)).collect();
         let mut tried = if stops_pipeline { Vec::new() } else { vec![given] };
+        let whole_weights = start.gpu_weights();
         let mut best = idle.is_empty().then_some(start);
         for round in 0..MAX_ROUNDS {
             let layout = Packer { footprints: &footprints, freedom, wanted, budgets: &budgets }.pack();
@@ -71,6 +72,7 @@ impl Search<'_> {
             }
             let mut trial = self.estimate(settings)?;
             trial.is_whole = layout.offloaded() == wanted && layout.moves.iter().all(|it| it.to.is_some());
+            trial.moved = whole_weights.saturating_sub(trial.gpu_weights());
             if trial.fits_whole() {
                 return Some(trial);
             }

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use super::place::Moving;
 use super::{PLACEMENT, Search, Trial, reach};
 use crate::estimate::speed::Phase;
-use crate::estimate::{CompanionRole, has_scratch_for_each_slot};
+use crate::estimate::{CompanionRole, DeviceUse, HOST, has_scratch_for_each_slot};
 use crate::plan::fit::Goal;
 use crate::settings::{SettingId, Settings, key};
 use crate::units::{MIB, sum};
@@ -115,7 +115,11 @@ impl Search<'_> {
 
     /// Slower prompts are a fair price for having no weights in RAM at all.
     fn with_smaller_micro_batch(&self, base: &Settings, best: Trial) -> Trial {
-        let smaller = self.adding(base, SettingId::MicroBatch, "256").filter(|_| !best.fits_whole());
+        // It shrinks only the compute buffers and the caches of windows, and these have to make room for the weights.
+        let gains = |gpu: &DeviceUse| gpu.usage.compute + gpu.usage.cache + gpu.spare().max(0).unsigned_abs();
+        let may_help =
+            !best.fits() || (!best.is_whole && best.moved <= sum(best.estimate.devices[HOST + 1..].iter().map(gains)));
+        let smaller = self.adding(base, SettingId::MicroBatch, "256").filter(|_| may_help);
         let is_enough = |pins: &Settings| {
             let pins = pins.with_count(key::CONTEXT, best.estimate.settings.count(key::CONTEXT).unwrap_or(1));
             self.place(&pins, if best.fits() { Moving::BetweenGpus } else { Moving::ToRam })
