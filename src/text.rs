@@ -16,6 +16,20 @@ pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
     if text.contains('\n') || !text.contains('\r') { text.into() } else { text.replace('\r', "\n").into() }
 }
 
+/// Web pages and mail keep their layout with no-break spaces.
+pub fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    if text.contains('\u{a0}') { text.replace('\u{a0}', " ").into() } else { text.into() }
+}
+
+/// What Markdown sets between two of `mark`, without the name of its language.
+pub fn code_between(mark: &str, text: &str) -> String {
+    let is_language = |line: &str| line.trim_end().chars().all(|c| c.is_ascii_alphanumeric());
+    let blocks = text.split(mark).skip(1).step_by(2);
+    let code =
+        blocks.map(|block| block.split_once('\n').filter(|(first, _)| is_language(first)).map_or(block, |it| it.1));
+    code.collect::<Vec<_>>().join("\n")
+}
+
 /// A pipe or a device is refused, as reading it could wait for ever.
 pub fn read_small_file(path: &Path, most_bytes: u64) -> io::Result<Vec<u8>> {
     let facts = path.metadata()?;

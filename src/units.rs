@@ -37,7 +37,8 @@ pub fn parse_count(text: &str) -> Result<u64, UnitError> {
     let (digits, scale) = match (lower.strip_suffix('k'), lower.strip_suffix('m')) {
         (Some(digits), _) => (digits.trim_end(), 1024.0),
         (_, Some(digits)) => (digits.trim_end(), 1024.0 * 1024.0),
-        _ => (lower.as_str(), 1.0),
+        // Spreadsheets and JSON writers turn 4096 into 4096.0.
+        _ => (lower.strip_suffix(".0").unwrap_or(&lower), 1.0),
     };
     let groups: Vec<&str> = digits.split([',', '_', ' ']).collect();
     // "1,5k" and "32.000" mean different things in different countries.
@@ -142,7 +143,7 @@ mod tests {
 
     #[test]
     fn counts_read_as_people_type_them() {
-        for text in ["32768", "32k", " 32 K ", "32,768", "32_768", "\"32768\""] {
+        for text in ["32768", "32k", " 32 K ", "32,768", "32_768", "32768.0", "\"32768\""] {
             assert_eq!(parse_count(text), Ok(32768), "{text}");
         }
         for text in ["", "k", "-1", "nan", "inf", "1,5k", "32.000", "1e99", "lots"] {

@@ -3,7 +3,7 @@
 use super::{FRONT_ENDS, FlagError, NamedCompanion, ParsedFlags, dashes};
 use crate::settings::Settings;
 use crate::shell::{Argument, ShellError, ShellLine};
-use crate::text::{abridged_list, with_line_feeds};
+use crate::text::{abridged_list, code_between, with_line_feeds, with_plain_spaces};
 use crate::warning::{Warning, WarningCode};
 
 /// The images of llama.cpp, Ollama and vLLM have one of these in their names.
@@ -91,7 +91,11 @@ pub fn import_command(text: &str) -> Result<ImportedCommand, ImportError> {
 /// `None` for text that is no program's file or log.
 pub fn import_document(text: &str) -> Option<Result<ImportedCommand, ImportError>> {
     let text = with_line_feeds(text);
-    FRONT_ENDS.iter().find_map(|front_end| front_end.import_document(&text))
+    let text = with_plain_spaces(&text);
+    let read = |text: &str| FRONT_ENDS.iter().find_map(|front_end| front_end.import_document(text));
+    // A Modelfile or a log may have fences of its own, in a template.
+    let is_in_message = text.split_once("```").is_some_and(|(before, _)| read(before).is_none());
+    is_in_message.then(|| read(&code_between("```", &text))).flatten().or_else(|| read(&text))
 }
 
 fn find_line(text: &str) -> Result<Option<ShellLine>, ShellError> {

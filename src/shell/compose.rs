@@ -4,17 +4,19 @@ use serde_json::Value;
 
 use super::ShellError;
 use super::split::{self, Word};
+use crate::text::with_plain_spaces;
 
 /// In the order in which their words make up the command.
 const COMMAND_KEYS: [&str; 3] = ["entrypoint", "command", "args"];
 
 pub(super) fn is_compose(text: &str) -> bool {
-    let key = |line: &str| Some(line.trim_start_matches([' ', '-', '\u{feff}']).split_once(':')?.0.to_owned());
+    let key =
+        |line: &str| Some(line.trim_start_matches([' ', '-', '\u{a0}', '\u{feff}']).split_once(':')?.0.to_owned());
     text.lines().filter_map(key).any(|key| key == "image" || COMMAND_KEYS.contains(&key.as_str()))
 }
 
 pub(super) fn commands(text: &str) -> Result<Vec<Vec<Word>>, ShellError> {
-    let documents: Vec<Value> = serde_saphyr::from_multiple(text.trim_start_matches('\u{feff}'))
+    let documents: Vec<Value> = serde_saphyr::from_multiple(&with_plain_spaces(text.trim_start_matches('\u{feff}')))
         .map_err(|error| ShellError::Compose(error.location().map_or(1, |place| place.line() as usize)))?;
     let (mut waiting, mut commands): (Vec<&Value>, _) = (documents.iter().collect(), Vec::new());
     while let Some(value) = waiting.pop() {
@@ -54,7 +56,10 @@ fn entries(value: &Value) -> Vec<String> {
     match value {
         Value::Null => Vec::new(),
         Value::Array(items) => items.iter().map(short).collect(),
-        Value::Object(keys) => keys.iter().map(|(name, value)| format!("{name}={}", text(value))).collect(),
+        Value::Object(keys) => keys
+            .iter()
+            .map(|(name, value)| if value.is_null() { name.clone() } else { format!("{name}={}", text(value)) })
+            .collect(),
         single => vec![text(single)],
     }
 }

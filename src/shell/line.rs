@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::split::{self, Word};
 use super::{compose, unit};
+use crate::text::code_between;
 
 pub const MAX_LINE_BYTES: usize = 64 << 10;
 
@@ -174,15 +175,6 @@ fn with_script_spliced(command: Vec<Word>, is_program: &impl Fn(&str) -> bool) -
     let launcher =
         command[..at].split_last().filter(|(last, _)| is_script_flag(last)).map_or(&command[..at], |it| it.1);
     [launcher, &inner].concat()
-}
-
-/// What Markdown marks as code, without the name of its language.
-fn code_between(mark: &str, text: &str) -> String {
-    let is_language = |line: &str| line.trim_end().chars().all(|c| c.is_ascii_alphanumeric());
-    let blocks = text.split(mark).skip(1).step_by(2);
-    let code =
-        blocks.map(|block| block.split_once('\n').filter(|(first, _)| is_language(first)).map_or(block, |it| it.1));
-    code.collect::<Vec<_>>().join("\n")
 }
 
 /// The variables that a command of its own sets: `A=1`, `export A=1`, `set A=1` or `$env:A = 1`.

@@ -143,3 +143,23 @@ fn a_unit_cannot_grow_past_the_limit_through_its_variables() {
         format!("Environment=A={}\nExecStart=llama-server {}", "a".repeat(MAX_LINE_BYTES / 4), "${A} ".repeat(999));
     assert_eq!(import_command(&text).expect_err("it is refused"), ShellError::TooLong.into());
 }
+
+#[test]
+fn a_settings_file_reads_the_same_out_of_a_message_or_a_web_page() {
+    for text in [
+        "{\n  \"model_param\": \"/m.gguf\",\n  \"contextsize\": 4096.0\n}",
+        "model: /m.gguf\nmax_model_len: 4096",
+        "models:\n  a:\n    cmd: llama-server -m /m.gguf -c 4096",
+        "[a]\nmodel = \"/m.gguf\"\nc = '4096'",
+        "a:\n  environment:\n    LLAMA_ARG_N_GPU_LAYERS:\n  command: -m /m.gguf -c 4096",
+        "FROM /m.gguf\nPARAMETER num_ctx 4096",
+    ] {
+        for text in [format!("Here's mine:\n```text\n{text}\n```\nThanks!"), text.replace(' ', "\u{a0}")] {
+            let read = import(&text);
+            let context = read.settings.count(willfit::settings::key::CONTEXT);
+            assert_eq!((read.model, context), (file("/m.gguf"), Some(4096)), "{text}");
+        }
+    }
+    let with_own_fence = "FROM /m.gguf\nSYSTEM \"\"\"\n```\nFROM other\n```\"\"\"";
+    assert_eq!(import(with_own_fence).model, file("/m.gguf"));
+}

@@ -15,11 +15,16 @@ const OWN_KEYS: [&str; 8] =
     ["model_param", "contextsize", "gpulayers", "quantkv", "usecuda", "usecublas", "blasbatchsize", "moecpu"];
 
 pub fn kcpps(text: &str) -> Option<Result<ImportedCommand, ImportError>> {
-    let lower = text.trim_start_matches('\u{feff}').trim_start().starts_with('{').then(|| text.to_lowercase())?;
+    let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with(['/', '#']))?;
+    let lower = first.starts_with('{').then(|| text.to_lowercase())?;
     OWN_KEYS.iter().find(|key| lower.contains(&format!("\"{key}\"")))?;
     let read = |document: Document| {
         let keys = serde_json::from_str(document.text).map_err(|error| {
-            document.error(error.line(), "this is not valid JSON; check the commas, quotes and brackets there")
+            document.error(
+                error.line(),
+                "this is not valid JSON; check the commas, quotes and brackets there, and remove any comment",
+            )
         })?;
         Ok(read_keys(&keys, &document)?.finish(&ShellLine::default()))
     };

@@ -24,7 +24,8 @@ pub fn write(name: &str, options: &[ServerOption]) -> Option<LaunchFile> {
     for option in options.iter().filter(|it| !it.is_address() && !it.has_secret()) {
         let (flag, value) = (option.flag(), if option.0.len() == 1 { "true".to_owned() } else { option.value() });
         let key = flag.trim_start_matches('-').to_owned();
-        let is_plain = value == value.trim() && !value.contains(|c: char| c.is_control() || COMMENT.contains(&c));
+        let is_plain =
+            value == without_quotes(&value) && !value.contains(|c: char| c.is_control() || COMMENT.contains(&c));
         if option.0.len() > 2 || !is_plain || !is_key(&key) || key != key.to_lowercase() {
             return None;
         }
@@ -52,6 +53,11 @@ fn depends_on_order(options: &[ServerOption]) -> bool {
 fn takes_list(flag: &str) -> bool {
     Loader::llama_cpp().setting_of(flag).is_some_and(|row| matches!(row.kind, Kind::List { .. }))
         || super::companions::role_of_flag(flag).is_some_and(|role| role.may_repeat())
+}
+
+/// The format has no quotes, but people add them. In a list, they keep an item's commas.
+fn without_quotes(value: &str) -> &str {
+    if value.contains(',') { value.trim() } else { unwrapped(value) }
 }
 
 fn is_key(key: &str) -> bool {
@@ -98,7 +104,7 @@ fn sections(text: &str) -> Result<IndexMap<&str, Vec<Entry<'_>>>, ImportError> {
             name = header.trim();
             sections.insert(name, Vec::new());
         } else if let Some((key, (_, value))) = key_of(text).zip(text.split_once('=')) {
-            sections.entry(name).or_default().push(Entry { line, key, value: value.trim() });
+            sections.entry(name).or_default().push(Entry { line, key, value: without_quotes(value) });
         } else {
             return Err(problem(line, "this is neither [name] nor key = value; mend it, or put ; before it"));
         }

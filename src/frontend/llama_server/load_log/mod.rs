@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 use super::build::Build;
 use crate::estimate::CompanionRole;
 use crate::frontend::document::member;
+use crate::text::{decoded, with_plain_spaces};
 
 pub const MAX_LOG_BYTES: usize = 16 << 20;
 const MAX_LOG_LINES: usize = 300_000;
@@ -92,7 +93,7 @@ fn message(line: &str) -> String {
     let line = line.trim_start_matches('\u{feff}');
     let record = line.starts_with("{\"").then(|| serde_json::from_str(line).ok()).flatten();
     let held = ["log", "msg", "message"].iter().find_map(|name| member(record.as_ref()?, name)?.as_str());
-    anstream::adapter::strip_str(held.map_or(line, str::trim_end)).to_string()
+    anstream::adapter::strip_str(&with_plain_spaces(held.map_or(line, str::trim_end))).to_string()
 }
 
 /// Reads no more than a log may hold.
@@ -101,5 +102,5 @@ pub fn read_text(source: impl Read) -> Result<String, LogError> {
     if source.take(MAX_LOG_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_LOG_BYTES {
         return Err(LogError::TooLarge);
     }
-    Ok(crate::text::decoded(&bytes).into_owned())
+    Ok(decoded(&bytes).into_owned())
 }
