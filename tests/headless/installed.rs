@@ -1,7 +1,7 @@
 //! Finding installed models, in homes that the tests make.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -117,7 +117,8 @@ fn ollama_models_have_ollamas_names() {
 #[test]
 fn links_and_pipes_neither_hang_nor_repeat() {
     let home = Home::new();
-    let link = |target: &Path, path: &str| std::os::unix::fs::symlink(target, home.path(path)).expect("a link");
+    let link =
+        |target: &std::path::Path, path: &str| std::os::unix::fs::symlink(target, home.path(path)).expect("a link");
     let model = home.write(".lmstudio/models/a.gguf", "1");
     home.write("mine/b.gguf", "1");
     link(&model, "mine/again.gguf");
