@@ -15,7 +15,8 @@ const BRANDS: [(&str, &str); 4] = [
 ];
 /// Words that tell no two products apart, such as the makers of boards.
 const FILLERS: &str = "gpu graphics card chip vram ram memory with generation workstation edition series desktop \
-    founders fe oc gaming asus tuf msi gigabyte evga zotac pny palit sapphire xfx powercolor asrock mhz mts";
+    founders fe oc gaming asus tuf msi gigabyte evga zotac pny palit sapphire xfx powercolor asrock inno3d \
+    gainward rog strix ventus suprim trio aorus windforce eagle trinity nitro pulse mhz mts";
 /// What people and drivers write, and what the catalogue has in its place.
 const SPELLINGS: [(&str, &str); 13] = [
     ("(r)", " "),
@@ -54,6 +55,7 @@ impl TypedName {
         let text = if text.len() > MAX_BYTES { String::new() } else { text.to_lowercase() };
         // Mesa adds its own name for the chip, and `nvidia-smi -L` the card's serial number.
         let text = ["(radv ", "(uuid"].iter().fold(text.as_str(), |text, end| text.split(end).next().unwrap_or(text));
+        let text = product_in_brackets(text).unwrap_or(text);
         let respelt = SPELLINGS.iter().fold(text.to_owned(), |text, (typed, ours)| text.replace(typed, ours));
         let (name, bytes) = without_size(&respelt);
         let letters: String = name.split(|c: char| !c.is_alphanumeric()).map(without_socket_number).collect();
@@ -134,6 +136,12 @@ impl Device {
 
 fn take(words: &mut Vec<&str>, word: &str) -> bool {
     words.iter().position(|it| *it == word).map(|index| words.remove(index)).is_some()
+}
+
+/// `lspci` prints the maker and the chip first: "NVIDIA Corporation GA102 [GeForce RTX 3090] (rev a1)".
+fn product_in_brackets(text: &str) -> Option<&str> {
+    let is_product = |name: &&str| without_brands(name) != *name && name.contains(|c: char| c.is_ascii_digit());
+    text.split('[').skip(1).filter_map(|rest| Some(rest.split_once(']')?.0)).find(is_product)
 }
 
 fn without_brands(mut letters: &str) -> &str {

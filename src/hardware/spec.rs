@@ -98,7 +98,9 @@ fn parse_device<'a, I: Iterator<Item = &'a Device>>(
     if let Some(bytes) = bare_size(text, &devices)? {
         return Ok((None, Some(bytes)));
     }
-    let (name, bytes) = match text.rsplit_once(':').filter(|_| !text.contains("(UUID:")) {
+    // `nvidia-smi -L` and `lspci` print colons of their own.
+    let is_size = |(_, after): &(&str, &str)| !text.contains("(UUID:") && !after.contains(']');
+    let (name, bytes) = match text.rsplit_once(':').filter(is_size) {
         Some((name, size)) => (name, Some(parse_size(size)?)),
         None => (text, None),
     };

@@ -20,6 +20,13 @@ fn a_name_finds_the_card_that_anyone_would_mean() {
         ("NVIDIA GeForce RTX 4090", "GeForce RTX 4090", 24),
         ("NVIDIA GeForce RTX 4090, 24564 MiB", "GeForce RTX 4090", 24),
         ("GPU 0: NVIDIA GeForce RTX 5090 (UUID: GPU-1f2e)", "GeForce RTX 5090", 32),
+        (
+            "01:00.0 VGA compatible controller: NVIDIA Corporation GA102 [GeForce RTX 3090] (rev a1)",
+            "GeForce RTX 3090",
+            24,
+        ),
+        ("RTX 3060 [12GB]", "GeForce RTX 3060 12 GB", 12),
+        ("ASUS ROG Strix RTX 4080 SUPER", "GeForce RTX 4080 SUPER", 16),
         ("ASUS TUF RTX-4070 OC", "GeForce RTX 4070", 12),
         ("RTX 4060 Ti 16GB", "GeForce RTX 4060 Ti", 16),
         ("rtx4060ti8gb", "GeForce RTX 4060 Ti", 8),
