@@ -35,7 +35,8 @@ def seconds_to_screen(command: list[str], display: str, screen: mmap.mmap, cache
     """`cache` is kept between runs, as the graphics driver's shaders are on a desktop."""
     blank, first_seen = headline(screen), dict[bytes, float]()
     with tempfile.TemporaryDirectory() as home:
-        variables = {"DISPLAY": display, "HOME": home, "XDG_CACHE_HOME": str(cache), "PATH": os.environ["PATH"]}
+        folders = {"HOME": home, "XDG_RUNTIME_DIR": home, "XDG_CACHE_HOME": str(cache)}
+        variables = {**folders, "DISPLAY": display, "PATH": os.environ["PATH"]}
         start = time.perf_counter()
         with subprocess.Popen(command, env=variables) as program:
             while (now := time.perf_counter() - start) < WATCH_SECONDS:

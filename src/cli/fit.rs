@@ -4,7 +4,7 @@ use super::Failure;
 use super::arguments::Question;
 use super::scenario::Setup;
 use crate::open::{self, Source};
-use crate::plan::fit::{self, Fit, Goal, RuntimeChoice};
+use crate::plan::fit::{self, Goal, RuntimeChoice};
 use crate::report;
 use crate::shell::Shell;
 use crate::source::Reading;
@@ -29,13 +29,8 @@ pub(super) fn answer(&Options { goal, margin, shell, ref question }: &Options) -
     let (mut setup, reading) = (Setup::new(question)?, Reading::default());
     let (model, listing) = open::open_listed(&Source::from_typed(&question.source), &reading)?;
     let (scenario, options) = (setup.scenario(model)?, fit::Options { goal, margin, is_plan_only: false });
-    // Following llama.cpp's own search takes about as long as ours.
-    let (found, runtime_choice) = std::thread::scope(|scope| {
-        let theirs = scope.spawn(|| RuntimeChoice::of(&scenario));
-        let ours = fit::fit(&scenario, options, &reading.cancel);
-        (ours, theirs.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    });
-    let mut fit = Fit { runtime_choice, ..found.ok_or("the search was cancelled")?? };
+    let mut fit = fit::fit(&scenario, options, &reading.cancel).ok_or("the search was cancelled")??;
+    fit.runtime_choice = RuntimeChoice::of(&scenario);
     if let Some(listing) = &listing {
         fit.name_quant(listing);
     }

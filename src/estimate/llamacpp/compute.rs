@@ -49,7 +49,7 @@ pub fn reserve(context: &Context) -> Compute {
             let (real, sample) = (run.is_dry.then(|| Run { is_dry: false, ..run.clone() }), layer_sample(context));
             let tried = Context { run: real.as_ref().unwrap_or(run), sample: Some(&sample), ..*context };
             let (sampled, kernels) = settle_kernels(&tried, generating);
-            let sampled = sizes(sampled);
+            let sampled = if run.is_dry { Vec::new() } else { sizes(sampled) };
             (context.trace(prompt, kernels).0, kernels, sampled)
         }
     };
@@ -57,8 +57,7 @@ pub fn reserve(context: &Context) -> Compute {
     let largest = Largest { by_gpu, declined: schedule.largest_declined };
     let mut bytes = sizes(schedule);
     // A prompt nearly always needs far more, which the sample shows at a fraction of the cost.
-    let may_need_more =
-        !run.is_dry && sampled.iter().zip(&bytes).any(|(sampled, prompt)| sampled * SAMPLE_MARGIN > *prompt);
+    let may_need_more = sampled.iter().zip(&bytes).any(|(sampled, prompt)| sampled * SAMPLE_MARGIN > *prompt);
     let generation = may_need_more.then(|| sizes(context.trace(generating, kernels).0));
     // Where the CPU decides which steps a GPU can help with, there must be room for either kind of CPU.
     let mut placed = context.tensors.iter().zip(&context.placement.tensors);
