@@ -32,7 +32,9 @@ mod workload;
 pub use backend::{AllocationLimit, default_allocation_limit, has_scratch_for_each_slot};
 pub use draft_notes::add_draft_notes;
 pub use engine::Engine;
-pub use llamacpp::{ALL_LAYERS, Footprint, Footprints, NO_PIPELINE, is_runtime_fit_on, with_rpc_servers};
+pub use llamacpp::{
+    ALL_LAYERS, Footprint, Footprints, NO_PIPELINE, is_runtime_fit_on, shares_vocabulary, with_rpc_servers,
+};
 pub use llamacpp_python::LlamaCppPython;
 pub use machine_notes::add_machine_notes;
 pub use mlx::asked_conversion;

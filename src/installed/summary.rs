@@ -40,7 +40,7 @@ impl RunSummary {
             let doubt = estimate.is_approximate().then_some("approximate");
             Self {
                 quantization: model.quantization(),
-                bytes: model.tensor_bytes(),
+                bytes: model.file_bytes(),
                 band: model.quality().map(|quality| quality.band),
                 running,
                 whereabouts: estimate.whereabouts(),

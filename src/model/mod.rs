@@ -210,6 +210,11 @@ impl Model {
         }
     }
 
+    /// With the header, which holds the tokenizer.
+    pub fn file_bytes(&self) -> u64 {
+        self.header.full_length.max(self.tensor_bytes())
+    }
+
     pub fn bits_per_weight(&self) -> f64 {
         8.0 * self.tensor_bytes() as f64 / self.parameters().max(1) as f64
     }

@@ -65,7 +65,7 @@ impl Listing {
     /// One quant for each of `models`, in their order. Their files need not exist.
     pub fn of_models(title: String, models: &[Arc<Model>]) -> Self {
         let quant = |model: &Arc<Model>| {
-            let (path, bytes) = (model.file_name().to_owned(), model.header.full_length.max(model.tensor_bytes()));
+            let (path, bytes) = (model.file_name().to_owned(), model.file_bytes());
             let link = model.origin.as_ref().map(|origin| origin.link.clone());
             let file = ListedFile { path: path.clone(), bytes, source: Source::Path((&model.location).into()), link };
             Quant { name: path, bytes, files: vec![file], label: Some(model.quantization()) }

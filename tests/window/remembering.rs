@@ -51,6 +51,13 @@ fn one_models_layers_do_not_reach_another_through_a_restart() {
 }
 
 #[test]
+fn a_model_with_another_vocabulary_is_not_offered_as_a_draft() {
+    let mut window = Window::with_model(QWEN);
+    window.drop_model(SMALL);
+    assert!(!window.shows("as a draft"));
+}
+
+#[test]
 fn a_model_that_is_no_lighter_is_not_offered_as_a_draft() {
     let mut window = Window::with_model(SMALL);
     window.drop_model(LLAMA);
@@ -109,7 +116,9 @@ fn a_tried_machine_is_not_mine_until_i_say_so() {
     };
     let mut window = Window::with_model(LLAMA);
     try_card(&mut window);
+    window.choose("Loader", "Ollama");
     window.click("Back to my machine");
+    window.expect("ollama run");
     window.shortcut(Key::Z);
     window.expect("Trying another machine");
     let mut window = resumed(window);

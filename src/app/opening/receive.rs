@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Opened, Purpose};
 use crate::app::jobs::Job;
 use crate::app::state::{Offer, Page, Quants, State, Tab};
-use crate::estimate::{CompanionRole, Workload};
+use crate::estimate::{CompanionRole, Workload, shares_vocabulary};
 use crate::model::Model;
 use crate::open;
 use crate::source::Reading;
@@ -157,10 +157,11 @@ impl State {
             return self.attach(workload, earlier.model);
         }
         // A draft only gains time if it is much lighter than its target.
-        let is_smaller = earlier.model.network().is_some()
-            && new.parameters() <= earlier.model.parameters() / 2
-            && new.tensor_bytes() < earlier.model.tensor_bytes();
-        if may_be_draft && is_smaller && earlier.attach(new, None).is_ok() {
+        let is_smaller =
+            new.parameters() <= earlier.model.parameters() / 2 && new.tensor_bytes() < earlier.model.tensor_bytes();
+        let networks = new.network().zip(earlier.model.network());
+        let is_related = networks.is_some_and(|(draft, target)| shares_vocabulary(draft, target));
+        if may_be_draft && is_smaller && is_related && earlier.attach(new, None).is_ok() {
             let text = format!("Was this meant as a draft for {}?", earlier.model.name());
             self.notices.offer(text, Offer::Draft(earlier));
         }

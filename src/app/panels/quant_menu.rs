@@ -23,7 +23,7 @@ pub fn quant_menu_ui(ui: &mut Ui, state: &State, actions: &mut Actions) {
         }
         None => drop(ui.label(kit::strong(ui, &model.quantization()))),
     }
-    let facts = ui.weak(facts(Some(model), model.tensor_bytes()));
+    let facts = ui.weak(facts(Some(model), 0));
     if model.quality().is_some() {
         facts.on_hover_text(format!("The loss in quality against this model unquantised: {QUALITY_CAVEAT}."));
     }
@@ -43,7 +43,7 @@ fn options_ui(ui: &mut Ui, quants: &Quants, open: usize, actions: &mut Actions) 
 
 /// Such as "small loss · 17.3 GiB". `listed` stands in until the header tells the size.
 fn facts(model: Option<&Model>, listed: u64) -> String {
-    let size = format_size(model.map_or(0, |model| model.header.full_length).max(listed));
+    let size = format_size(model.map_or(0, Model::file_bytes).max(listed));
     let band = model.and_then(Model::quality).map(|quality| quality.band.phrase());
     let remark = model.is_some_and(Model::is_predicted).then_some("predicted");
     [band, Some(&size), remark].into_iter().flatten().collect::<Vec<_>>().join(" · ")

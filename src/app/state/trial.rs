@@ -1,6 +1,7 @@
 //! A machine that is only being tried. It is shown in place of the user's own, and is never stored as that.
 
 use super::State;
+use crate::frontend::engine;
 use crate::hardware::Machine;
 use crate::plan::buying::portable_pins;
 use crate::settings::Settings;
@@ -34,7 +35,12 @@ impl State {
             }
             TrialAction::Return => {
                 if let Some(trial) = self.trial.take() {
-                    (self.machine, self.settings) = (trial.own_machine, trial.own_settings);
+                    let tried = std::mem::replace(&mut self.settings, trial.own_settings);
+                    self.machine = trial.own_machine;
+                    // Another engine may have been chosen for the tried machine's sake, as MLX is for a Mac.
+                    if engine(&tried) == engine(&self.settings) {
+                        self.settings.set_loader(tried.loader());
+                    }
                 }
             }
             TrialAction::Keep => self.trial = None,

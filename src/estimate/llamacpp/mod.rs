@@ -32,6 +32,7 @@ pub use footprint::{Footprint, Footprints};
 use instance::Loaded;
 pub use overrides::NO_PIPELINE;
 use speculation::Speculation;
+pub use speculation::shares_vocabulary;
 
 use super::{Component, Estimate, Refusal, Workload};
 use crate::hardware::Machine;

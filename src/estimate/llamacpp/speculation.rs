@@ -120,7 +120,7 @@ impl<'a> Speculation<'a> {
         warnings.extend(
             draft.warnings.iter().map(|it| Warning { message: format!("Draft model: {}", it.message), ..it.clone() }),
         );
-        let is_compatible = network.vocabulary.abs_diff(main.network.vocabulary) <= VOCABULARY_SLACK;
+        let is_compatible = shares_vocabulary(network, main.network);
         if !is_compatible {
             let message = "The draft model's vocabulary differs from the model's. llama.cpp loads it but cannot draft with it; choose a draft of the same family.";
             warnings.push(Warning::new(WarningCode::DraftVocabulary, message));
@@ -173,4 +173,8 @@ fn for_draft(refusal: Refusal) -> Refusal {
     let own = |id| CACHE_SETTINGS.iter().chain(&PLACEMENT_SETTINGS).chain(&others).find(|(_, main)| *main == id);
     let nearest = refusal.nearest.map(|(id, value)| (own(id).map_or(id, |(draft, _)| *draft), value));
     Refusal { reason: format!("For the draft: {}", refusal.reason), nearest, loader: None }
+}
+
+pub fn shares_vocabulary(draft: &Network, target: &Network) -> bool {
+    draft.vocabulary.abs_diff(target.vocabulary) <= VOCABULARY_SLACK
 }

@@ -93,10 +93,6 @@ pub fn projector(workload: &Workload) -> Option<&Model> {
     workload.companions_in(CompanionRole::Projector).next()
 }
 
-pub fn file_bytes(model: &Model) -> u64 {
-    model.header.full_length.max(model.tensor_bytes())
-}
-
 pub fn block_count(model: &Model) -> u64 {
     model.stored_keys().count("block_count").ok().flatten().unwrap_or(0)
 }
@@ -119,7 +115,7 @@ fn rough_size(model: &Model, width: u64, context: u64) -> u64 {
     let of_layers = |key: &'static str| (0..blocks as usize).filter_map(move |it| keys.for_layer(key, it).ok()?);
     let cached_heads = of_layers("attention.head_count_kv").min().unwrap_or(1).max(1);
     let head_width = width.checked_div(of_layers("attention.head_count").max().unwrap_or(1)).unwrap_or(0);
-    sum([file_bytes(model), product([4, blocks, cached_heads, head_width, context])])
+    sum([model.file_bytes(), product([4, blocks, cached_heads, head_width, context])])
 }
 
 /// Mirrors `LlamaServerFlashAttention` in `llm/llama_server.go`.

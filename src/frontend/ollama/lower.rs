@@ -86,7 +86,7 @@ fn load_mode(choices: &Choices, model: &Model, machine: &Machine) -> Option<&'st
     let is_unmapped = choices.settings.text(key::OLLAMA_MMAP).map(|choice| choice == "false").unwrap_or_else(|| {
         let is_partial = has_partial_layers(&choices.settings, model).unwrap_or(choices.rough_size > free);
         let headroom = (machine.ram.bytes / 10).max(8_000_000_000);
-        let is_ram_short = machine.free_ram() < sum([choices::file_bytes(model), headroom]);
+        let is_ram_short = machine.free_ram() < sum([model.file_bytes(), headroom]);
         let fits_cards = cards.iter().all(|card| !card.gpu.shares_ram()) && choices.rough_size <= free * 80 / 100;
         cards.is_empty()
             || (system == Some(OperatingSystem::Windows) && cards::has_backend(cards, Backend::Cuda))
