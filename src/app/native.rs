@@ -3,9 +3,9 @@
 use eframe::NativeOptions;
 use egui::ViewportBuilder;
 
-use super::persist::session::{LEAST_SIZE, Session};
 use super::{App, Computer};
 use crate::open::Source;
+use crate::settings::session::{LEAST_SIZE, Session};
 
 const WITHOUT_A_WINDOW: &str = "`willfit estimate` and `willfit inspect` work without a window; see `willfit --help`";
 

@@ -10,6 +10,7 @@ mod part_flags;
 mod row;
 pub mod sampling;
 mod scope;
+pub mod session;
 pub mod stored;
 pub mod topics;
 mod value;

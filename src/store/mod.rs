@@ -107,6 +107,13 @@ impl Store {
     }
 }
 
+/// Stores `after` only if it differs from `before`, so that what another window stored meanwhile stays.
+pub fn take_change<T: PartialEq + Clone>(stored: &mut T, before: &T, after: &T) {
+    if before != after {
+        stored.clone_from(after);
+    }
+}
+
 /// A file of its own, because each write replaces the others.
 fn lock(folder: &Path) -> io::Result<File> {
     fs::create_dir_all(folder)?;

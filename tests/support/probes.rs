@@ -21,6 +21,7 @@ use willfit::plan::exl2::{Measurement, Planner};
 use willfit::plan::{self, Axis, Scale, Scenario};
 use willfit::report::{json, markdown, tables};
 use willfit::run::Programs;
+use willfit::settings::session::Session;
 use willfit::settings::stored::{Presets, Profiles};
 use willfit::settings::{Loader, Settings};
 use willfit::shell::Shell;
@@ -126,16 +127,20 @@ pub fn typed(bytes: &[u8]) -> bool {
         || search_results(text)
 }
 
-/// Every stored file that does not belong to the window. The window's own are made of the same parts.
+/// Every stored file that holds settings or hardware, but for settings.ron, which is made of the same parts.
 pub fn stored(bytes: &[u8]) -> bool {
     let runs = |settings, machine| answer(&Scenario { machine, ..scenario(Arc::clone(&LANGUAGE), settings) });
     let profiles = content_of::<Profiles>(bytes).unwrap_or_default().profiles;
     let machines = content_of::<Machines>(bytes).unwrap_or_default().machines;
     let devices = Catalogue::from(content_of::<OwnDevices>(bytes).unwrap_or_default());
+    let session = content_of::<Session>(bytes).unwrap_or_default().sensible();
+    assert!(session.window_size().iter().all(|side| side.is_finite()));
     let own_gpus = devices.own.iter().take(2).filter_map(|it| Some(devices.parse_gpu(&it.name, None).ok()?.0));
     [
         profiles.iter().take(2).any(|it| runs(it.settings.settings().clone(), MACHINE.clone())),
         machines.iter().take(2).any(|it| runs(Settings::default(), Machine::from(&it.machine))),
+        session.models.iter().take(2).any(|it| runs(it.settings.settings().clone(), MACHINE.clone())),
+        session.compared.is_some_and(|it| runs(it.settings.settings().clone(), Machine::from(&it.machine))),
         own_gpus.into_iter().any(|gpu| runs(Settings::default(), Machine { gpus: vec![gpu], ..MACHINE.clone() })),
         content_of::<OwnPrices>(bytes)
             .is_ok_and(|prices| !prices.ram_per_gib().dollars.times(512).to_string().is_empty()),

@@ -67,12 +67,13 @@ const TYPED: [&str; 14] = [
     "a-Q4_K_M.gguf\nQ8_0/a-Q8_0-00001-of-00002.gguf\nQ8_0/a-Q8_0-00002-of-00002.gguf\nmmproj-F16.gguf",
     "temperature: 0.7\nnum_beams: 2\nsampler_priority: [a, b]\ngrammar_string: |\n  x\n",
 ];
-const STORED: [&str; 6] = [
+const STORED: [&str; 7] = [
     include_str!("../stored/devices-1.ron"),
     include_str!("../stored/machines-1.ron"),
     include_str!("../stored/presets-1.ron"),
     include_str!("../stored/prices-1.ron"),
     include_str!("../stored/profiles-1.ron"),
+    include_str!("../stored/session-1.ron"),
     r#"(version: 1, content: (programs: {"llama-server": "/a"}))"#,
 ];
 const CARD: &str = "---\nbase_model: a/b\nmodel-index:\n- name: a\n  results:\n  - dataset: {name: MMLU}\n    metrics:\n    - {type: acc, value: 61.2}\n---\n";

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::Opened;
-use crate::app::persist::session::{ComparedScenario, ModelSource, Session, StoredCompanion};
 use crate::estimate::{Estimate, Workload};
 use crate::model::Model;
 use crate::open::{self, EXAMPLES, Listing, OpenError, Recent, Source};
 use crate::plan::Scenario;
+use crate::settings::session::{ComparedScenario, ModelSource, Session, StoredCompanion};
 use crate::source::Reading;
 
 const EXAMPLE: &str = "example:";

@@ -13,9 +13,9 @@ pub use read::Opened;
 use read::read_all;
 
 use super::jobs::{self, Job, file_dialog};
-use super::persist::session::{ModelSource, Session};
 use crate::open::{OpenError, Remote, Source};
 use crate::settings::Settings;
+use crate::settings::session::{ModelSource, Session};
 use crate::source::{Hub, Progress, Reading, Token};
 
 pub enum OpenRequest {

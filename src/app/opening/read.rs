@@ -3,7 +3,6 @@
 use super::again::EarlierCompanion;
 use super::pasted_command::PastedCommand;
 use super::{Document, Failure, Purpose, Task};
-use crate::app::persist::session::Session;
 use crate::cancel::Cancel;
 use crate::format::HeaderError;
 use crate::frontend::llama_server::load_log::{LoadLog, LogError};
@@ -12,6 +11,7 @@ use crate::model::Model;
 use crate::open::{self, Listing, OpenError, Recent, Source};
 use crate::plan::exl2::Measurement;
 use crate::settings::Settings;
+use crate::settings::session::Session;
 use crate::source::{Progress, Reading};
 
 #[derive(Default)]

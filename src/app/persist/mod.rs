@@ -3,20 +3,19 @@
 mod cached_file;
 mod disk_queue;
 mod preferences;
-pub mod session;
 
 use std::time::{Duration, Instant};
 
 pub use cached_file::CachedFile;
 pub use disk_queue::DiskQueue;
 use preferences::Preferences;
-use session::Session;
 
 use crate::hardware::prices::OwnPrices;
 use crate::hardware::stored::{Machines, OwnDevices};
 use crate::installed::Folders;
 use crate::open::RecentModels;
 use crate::run::Programs;
+use crate::settings::session::Session;
 use crate::settings::stored::{Presets, Profiles, StoredSettings};
 use crate::store::Store;
 
@@ -136,11 +135,5 @@ impl StoredFiles {
     pub fn flush(&mut self) {
         self.save_preferences();
         self.disk.wait();
-    }
-}
-
-fn take_change<T: PartialEq + Clone>(stored: &mut T, before: &T, after: &T) {
-    if before != after {
-        stored.clone_from(after);
     }
 }

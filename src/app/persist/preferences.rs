@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::hardware::stored::StoredMachine;
 use crate::settings::stored::{StoredSettings, version_2};
 use crate::shell::Shell;
-use crate::store::{Document, Mistake, StoredFile};
+use crate::store::{Document, Mistake, StoredFile, take_change};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -65,10 +65,10 @@ impl Preferences {
 
     /// Takes over only what differs between `before` and `after`, so that another window's changes stay.
     pub fn take_changes(&mut self, before: &Self, after: &Self) {
-        super::take_change(&mut self.theme, &before.theme, &after.theme);
-        super::take_change(&mut self.zoom_percent, &before.zoom_percent, &after.zoom_percent);
-        super::take_change(&mut self.shell, &before.shell, &after.shell);
-        super::take_change(&mut self.machine, &before.machine, &after.machine);
+        take_change(&mut self.theme, &before.theme, &after.theme);
+        take_change(&mut self.zoom_percent, &before.zoom_percent, &after.zoom_percent);
+        take_change(&mut self.shell, &before.shell, &after.shell);
+        take_change(&mut self.machine, &before.machine, &after.machine);
         self.settings.merge_changes(&before.settings, &after.settings);
     }
 }

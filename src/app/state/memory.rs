@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use super::State;
 use crate::app::jobs::{Job, take_finished};
 use crate::app::opening::again::{read_compared, typed_source};
-use crate::app::persist::session::{ComparedScenario, ModelChoices, ModelSource, StoredCompanion};
 use crate::estimate::{Estimate, Workload};
 use crate::frontend::objection;
 use crate::model::Model;
 use crate::plan::Scenario;
 use crate::settings::Settings;
+use crate::settings::session::{ComparedScenario, ModelChoices, ModelSource, StoredCompanion};
 use crate::settings::stored::StoredSettings;
 
 #[derive(Default)]

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::hardware::stored::StoredMachine;
 use crate::settings::stored::StoredSettings;
-use crate::store::StoredFile;
+use crate::store::{StoredFile, take_change};
 
 const MOST_MODELS: usize = 100;
 const USUAL_SIZE: [f32; 2] = [1280.0, 820.0];
@@ -71,7 +71,7 @@ impl StoredFile for Session {
 
 impl Session {
     /// Without NaN, which never equals itself and so would be saved again and again.
-    pub(super) fn sensible(&self) -> Self {
+    pub fn sensible(&self) -> Self {
         let mut session = Self { window: self.window.map(|_| self.window_size()), ..self.clone() };
         let compared = session.compared.iter_mut().map(|it| &mut it.companions);
         for companion in session.models.iter_mut().map(|it| &mut it.companions).chain(compared).flatten() {
@@ -99,9 +99,9 @@ impl Session {
 
     /// Takes over only what differs between `before` and `after`, so that another window's changes stay.
     pub fn take_changes(&mut self, before: &Self, after: &Self) {
-        super::take_change(&mut self.window, &before.window, &after.window);
-        super::take_change(&mut self.open, &before.open, &after.open);
-        super::take_change(&mut self.compared, &before.compared, &after.compared);
+        take_change(&mut self.window, &before.window, &after.window);
+        take_change(&mut self.open, &before.open, &after.open);
+        take_change(&mut self.compared, &before.compared, &after.compared);
         for (place, new) in after.models.iter().enumerate().rev() {
             let old = before.choices_for(&new.model);
             if place > 0 && old == Some(new) {
@@ -110,7 +110,7 @@ impl Session {
             let mut merged = self.choices_for(&new.model).unwrap_or(new).clone();
             let (settings, companions) = old.map(|it| (it.settings.clone(), it.companions.clone())).unwrap_or_default();
             merged.settings.merge_changes(&settings, &new.settings);
-            super::take_change(&mut merged.companions, &companions, &new.companions);
+            take_change(&mut merged.companions, &companions, &new.companions);
             self.put_first(merged);
         }
     }
