@@ -25,7 +25,7 @@ const BUTTON_WIDTH: f32 = 48.0;
 pub const USUAL_HEIGHT: f32 = kit::ROW_HEIGHT + 7.0 * ROW_HEIGHT + kit::GAP;
 
 pub fn choices_ui(ui: &mut Ui, answer: &Answer, actions: &mut Actions) {
-    let (fitting, palette) = (&answer.fitting, theme::palette(ui));
+    let fitting = &answer.fitting;
     let error = kit::section(ui, "Ways to run it", |ui| {
         let error = margin_ui(ui, fitting.options.margin, actions);
         let has_pins = !solvable_pins(&answer.scenario.settings).is_empty();
@@ -40,7 +40,7 @@ pub fn choices_ui(ui: &mut Ui, answer: &Answer, actions: &mut Actions) {
     let titles = if answer.model().denoiser().is_some() { IMAGE_TITLES } else { TITLES };
     row_ui(ui, titles.map(kit::note), |_| ());
     if let Some(estimate) = answer.judged_estimate() {
-        row_ui(ui, cells(ui, "In use", estimate).map(|cell| cell.color(palette.strong)), |_| ());
+        row_ui(ui, cells(ui, "In use", estimate).map(RichText::strong), |_| ());
     }
     match fitting.choices.latest() {
         Some(Ok(choices)) => {
