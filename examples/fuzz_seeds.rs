@@ -4,7 +4,7 @@
 mod support;
 
 fn main() -> std::io::Result<()> {
-    for (target, _) in support::probes::TARGETS {
+    for (target, _) in support::seeds::TARGETS {
         let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(".fuzz/corpus").join(target);
         std::fs::create_dir_all(&folder)?;
         for (index, seed) in support::seeds::of(target).into_iter().enumerate() {

@@ -7,6 +7,7 @@ mod id;
 pub mod key;
 mod loader;
 mod part_flags;
+pub mod preferences;
 mod row;
 pub mod sampling;
 mod scope;

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::json;
 use willfit::frontend::llama_server::load_log::LoadLog;
-use willfit::frontend::runtime::Address;
+use willfit::frontend::runtime::{Address, Measured, ReportedMemory};
 use willfit::frontend::{NamedModel, export, import_command};
 use willfit::hardware::Dollars;
 use willfit::hardware::prices::{OwnPrice, OwnPrices};
@@ -15,6 +15,7 @@ use willfit::store::Store;
 use willfit::units::{GIB, MIB};
 
 use crate::support::checkpoints::{mlx_config, model, on_a_mac};
+use crate::support::replies::{OLLAMA_NAME, Player};
 
 fn name(rng: &mut Rng) -> String {
     (0..rng.usize(1..12)).map(|_| rng.alphanumeric()).collect()
@@ -119,5 +120,34 @@ fn prices_and_programs_come_back_as_they_were_kept() {
         programs.programs.insert(name.clone(), name.into());
         store.update(|kept| *kept = prices.clone()).and(store.update(|kept| *kept = programs.clone())).expect("kept");
         assert_eq!((store.load().ok(), store.load().ok()), (Some(prices.clone()), Some(programs.clone())));
+    }
+}
+
+#[test]
+fn each_runtime_s_timings_come_back() {
+    let ([llama, kobold, ollama], mut rng) = (["llama.cpp", "KoboldCpp", "Ollama"].map(Player::of), Rng::with_seed(26));
+    for _ in 0..20 {
+        let (read, written, seconds) = (rng.u64(2..9000), rng.u64(2..99), 1_u64 << rng.u8(..4));
+        let [prompt, generation] = [read, written].map(|tokens| tokens as f64 / seconds as f64);
+        let timed = Measured { generation, prompt, generated_tokens: written, prompt_tokens: read };
+
+        let timings = json!({
+            "prompt_n": read, "prompt_per_second": prompt, "predicted_n": written, "predicted_per_second": generation,
+        });
+        assert_eq!(llama.play(&json!({ "timings": timings }).to_string()), Some((timed, None)));
+
+        let last = json!({
+            "last_input_count": read, "last_process_speed": prompt, "last_token_count": written, "last_eval_speed": generation,
+        });
+        assert_eq!(kobold.play(&format!("{{}}\0{last:#}")), Some((timed, None)));
+
+        let (total, nanoseconds) = (rng.u64(1..1 << 40), seconds * 1_000_000_000);
+        let memory = ReportedMemory { total, on_gpus: rng.u64(..=total) };
+        let running = json!({ "models": [{ "name": OLLAMA_NAME, "size": total, "size_vram": memory.on_gpus }] });
+        let counts = json!({
+            "prompt_eval_count": read, "prompt_eval_duration": nanoseconds, "eval_count": written, "eval_duration": nanoseconds,
+        });
+        let script = [json!({ "version": "0.33.0" }), json!({}), json!({}), json!({}), json!({}), running, counts];
+        assert_eq!(ollama.play(&script.map(|reply| reply.to_string()).join("\0")), Some((timed, Some(memory))));
     }
 }

@@ -6,6 +6,7 @@ pub mod gguf_writer;
 pub mod images;
 pub mod probes;
 pub mod quants;
+pub mod replies;
 pub mod seeds;
 pub mod server;
 pub mod stand_in;

@@ -21,6 +21,7 @@ use willfit::plan::exl2::{Measurement, Planner};
 use willfit::plan::{self, Axis, Scale, Scenario};
 use willfit::report::{json, markdown, tables};
 use willfit::run::Programs;
+use willfit::settings::preferences::Preferences;
 use willfit::settings::session::Session;
 use willfit::settings::stored::{Presets, Profiles};
 use willfit::settings::{Loader, Settings};
@@ -28,18 +29,6 @@ use willfit::shell::Shell;
 use willfit::store::content_of;
 use willfit::text::decoded;
 use willfit::units::{GIB, parse_count, parse_size};
-
-type Probe = fn(&[u8]) -> bool;
-
-pub const TARGETS: [(&str, Probe); 7] = [
-    ("gguf", gguf),
-    ("safetensors", safetensors),
-    ("config", config),
-    ("command", command),
-    ("logs", logs),
-    ("typed", typed),
-    ("stored", stored),
-];
 
 const CONFIG: &str = r#"{"model_type": "llama", "hidden_size": 576, "intermediate_size": 1536, "num_hidden_layers": 2,
     "num_attention_heads": 9, "num_key_value_heads": 3, "vocab_size": 49152, "max_position_embeddings": 8192}"#;
@@ -127,7 +116,7 @@ pub fn typed(bytes: &[u8]) -> bool {
         || search_results(text)
 }
 
-/// Every stored file that holds settings or hardware, but for settings.ron, which is made of the same parts.
+/// Every stored file that holds settings or hardware.
 pub fn stored(bytes: &[u8]) -> bool {
     let runs = |settings, machine| answer(&Scenario { machine, ..scenario(Arc::clone(&LANGUAGE), settings) });
     let profiles = content_of::<Profiles>(bytes).unwrap_or_default().profiles;
@@ -141,6 +130,9 @@ pub fn stored(bytes: &[u8]) -> bool {
         machines.iter().take(2).any(|it| runs(Settings::default(), Machine::from(&it.machine))),
         session.models.iter().take(2).any(|it| runs(it.settings.settings().clone(), MACHINE.clone())),
         session.compared.is_some_and(|it| runs(it.settings.settings().clone(), Machine::from(&it.machine))),
+        content_of::<Preferences>(bytes).is_ok_and(|it| {
+            runs(it.settings.settings().clone(), it.machine.as_ref().map_or_else(|| MACHINE.clone(), Machine::from))
+        }),
         own_gpus.into_iter().any(|gpu| runs(Settings::default(), Machine { gpus: vec![gpu], ..MACHINE.clone() })),
         content_of::<OwnPrices>(bytes)
             .is_ok_and(|prices| !prices.ram_per_gib().dollars.times(512).to_string().is_empty()),

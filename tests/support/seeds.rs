@@ -1,10 +1,24 @@
-//! Small valid inputs for each fuzz target to start from.
+//! The fuzz targets, and small valid inputs for each to start from.
 
 use serde_json::{Map, Value, json};
 use willfit::format::{Header, Tensor, Value as Key};
 
 use super::checkpoints::{config, parsed, rows, table, tensors};
 use super::gguf_writer::Writer;
+use super::{probes, replies};
+
+type Probe = fn(&[u8]) -> bool;
+
+pub const TARGETS: [(&str, Probe); 8] = [
+    ("gguf", probes::gguf),
+    ("safetensors", probes::safetensors),
+    ("config", probes::config),
+    ("command", probes::command),
+    ("logs", probes::logs),
+    ("typed", probes::typed),
+    ("stored", probes::stored),
+    ("replies", replies::probe),
+];
 
 const COMMANDS: [&str; 11] = [
     "version = 1\n[*]\nc = 512 ; all\n[a/b:Q4_0]\nkv-offload = false\not = exps=CPU\n",
@@ -67,14 +81,29 @@ const TYPED: [&str; 14] = [
     "a-Q4_K_M.gguf\nQ8_0/a-Q8_0-00001-of-00002.gguf\nQ8_0/a-Q8_0-00002-of-00002.gguf\nmmproj-F16.gguf",
     "temperature: 0.7\nnum_beams: 2\nsampler_priority: [a, b]\ngrammar_string: |\n  x\n",
 ];
-const STORED: [&str; 7] = [
+const STORED: [&str; 8] = [
     include_str!("../stored/devices-1.ron"),
     include_str!("../stored/machines-1.ron"),
     include_str!("../stored/presets-1.ron"),
     include_str!("../stored/prices-1.ron"),
     include_str!("../stored/profiles-1.ron"),
     include_str!("../stored/session-1.ron"),
+    include_str!("../stored/settings-1.ron"),
     r#"(version: 1, content: (programs: {"llama-server": "/a"}))"#,
+];
+const REPLIES: [&[&str]; 3] = [
+    &[r#"{"timings": {"prompt_n": 9, "prompt_per_second": 90.5, "predicted_n": 8, "predicted_per_second": 7.5}}"#],
+    &["{}", r#"{"last_input_count": 9, "last_process_speed": 90.5, "last_token_count": 8, "last_eval_speed": 7.5}"#],
+    &[
+        r#"{"version": "0.24.0"}"#,
+        r#"404 {"error": {"message": "not found"}}"#,
+        r#"{"total": 9, "completed": 3} {"status": "success"}"#,
+        r#"{"capabilities": ["embedding"]}"#,
+        r#"{"models": []}"#,
+        "{}",
+        r#"{"models": [{"name": "a:b", "size": 9, "size_vram": 3}]}"#,
+        r#"{"prompt_eval_count": 9, "prompt_eval_duration": 900, "eval_count": 8, "eval_duration": 7000}"#,
+    ],
 ];
 const CARD: &str = "---\nbase_model: a/b\nmodel-index:\n- name: a\n  results:\n  - dataset: {name: MMLU}\n    metrics:\n    - {type: acc, value: 61.2}\n---\n";
 
@@ -99,6 +128,7 @@ pub fn of(target: &str) -> Vec<Vec<u8>> {
         "command" => [texts(&COMMANDS), texts(&WRAPPED), texts(&LM_STUDIO), texts(&KOBOLDCPP), texts(&VLLM)].concat(),
         "logs" => [texts(&LOGS), texts(&VLLM[3..])].concat(),
         "stored" => texts(&STORED),
+        "replies" => REPLIES.iter().map(|script| script.join("\0").into_bytes()).collect(),
         _ => [texts(&TYPED), vec![measurement()]].concat(),
     }
 }

@@ -54,6 +54,10 @@ impl Server {
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().expect("no thread panicked").clone()
     }
+
+    pub fn forget_requests(&self) {
+        self.requests.lock().expect("no thread panicked").clear();
+    }
 }
 
 impl Request {

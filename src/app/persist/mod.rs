@@ -2,19 +2,20 @@
 
 mod cached_file;
 mod disk_queue;
-mod preferences;
+mod looks;
 
 use std::time::{Duration, Instant};
 
 pub use cached_file::CachedFile;
 pub use disk_queue::DiskQueue;
-use preferences::Preferences;
+pub use looks::apply_looks;
 
 use crate::hardware::prices::OwnPrices;
 use crate::hardware::stored::{Machines, OwnDevices};
 use crate::installed::Folders;
 use crate::open::RecentModels;
 use crate::run::Programs;
+use crate::settings::preferences::Preferences;
 use crate::settings::session::Session;
 use crate::settings::stored::{Presets, Profiles, StoredSettings};
 use crate::store::Store;
@@ -105,7 +106,7 @@ impl StoredFiles {
     }
 
     pub fn save_preferences_when_due(&mut self, ctx: &egui::Context) {
-        self.next_preferences.read_looks(ctx);
+        looks::read_looks(ctx, &mut self.next_preferences);
         match self.saved_at.and_then(|at| BETWEEN_WRITES.checked_sub(at.elapsed())) {
             Some(wait)
                 if self.next_preferences != self.saved_preferences || self.next_session != self.saved_session =>

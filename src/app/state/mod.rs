@@ -49,7 +49,7 @@ pub use trial::{Trial, TrialAction};
 use super::Computer;
 use super::jobs::{Camera, Job, SaveAs};
 use super::opening::Opening;
-use super::persist::StoredFiles;
+use super::persist::{StoredFiles, apply_looks};
 use crate::hardware::Machine;
 use crate::model::Model;
 use crate::settings::Settings;
@@ -113,7 +113,7 @@ impl State {
     pub fn new(ctx: &egui::Context, Computer { store, environment, mut machine, detect }: Computer) -> Self {
         let files = StoredFiles::open(ctx, &store);
         let last = files.preferences.content();
-        last.apply_looks(ctx);
+        apply_looks(ctx, last);
         let mut hardware = Hardware::new(&files);
         if let Some(detect) = detect {
             machine.ram.assume_kind();

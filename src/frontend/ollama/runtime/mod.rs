@@ -121,7 +121,7 @@ impl Service for Load {
                 (name, true)
             }
         };
-        let mut loaded = Loaded::new(&self.address, name, &self.options, is_own);
+        let mut loaded = Loaded::new(client.address, name, &self.options, is_own);
         loaded.caveat = is_older_than_modelled(&version)
             .then(|| format!("Ollama {} is older than the releases that the estimate follows.", printable(&version)));
         if !is_own && show(client, &loaded.name)?.is_none() {
@@ -203,7 +203,7 @@ fn pull_progress(line: &Value) -> Progress {
     match line["total"].as_u64().filter(|&total| total > 0) {
         Some(total) => Progress {
             step: format!("Downloading {}", format_size(total)),
-            share: Some((line["completed"].as_f64().unwrap_or(0.0) / total as f64) as f32),
+            share: Some((line["completed"].as_f64().unwrap_or(0.0) / total as f64).clamp(0.0, 1.0) as f32),
         },
         None => Progress::at("Downloading"),
     }
@@ -218,6 +218,12 @@ fn is_older_than_modelled(version: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_download_s_share_stays_between_none_and_all() {
+        let share = |completed: i64| pull_progress(&json!({ "total": 4, "completed": completed })).share;
+        assert_eq!([-1, 1, 12].map(share), [Some(0.0), Some(0.25), Some(1.0)]);
+    }
 
     #[test]
     fn the_host_variable_is_read_as_ollama_reads_it() {

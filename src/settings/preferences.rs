@@ -1,6 +1,5 @@
 //! How the window was left, so that it starts that way again.
 
-use egui::ThemePreference;
 use serde::{Deserialize, Serialize};
 
 use crate::hardware::stored::StoredMachine;
@@ -28,12 +27,6 @@ pub enum Theme {
     Dark,
 }
 
-const THEMES: [(Theme, ThemePreference); 3] = [
-    (Theme::System, ThemePreference::System),
-    (Theme::Light, ThemePreference::Light),
-    (Theme::Dark, ThemePreference::Dark),
-];
-
 impl StoredFile for Preferences {
     const FILE: &'static str = "settings.ron";
     const VERSION: u32 = 2;
@@ -51,18 +44,6 @@ impl Default for Preferences {
 }
 
 impl Preferences {
-    /// egui holds the theme and the zoom, and changes the zoom by itself.
-    pub fn read_looks(&mut self, ctx: &egui::Context) {
-        let preference = ctx.options(|options| options.theme_preference);
-        self.theme = THEMES.into_iter().find(|(_, it)| *it == preference).map_or(Theme::System, |(theme, _)| theme);
-        self.zoom_percent = (100.0 * ctx.zoom_factor()).round() as u16;
-    }
-
-    pub fn apply_looks(&self, ctx: &egui::Context) {
-        THEMES.into_iter().filter(|(theme, _)| *theme == self.theme).for_each(|(_, it)| ctx.set_theme(it));
-        ctx.set_zoom_factor(f32::from(self.zoom_percent.clamp(20, 500)) / 100.0);
-    }
-
     /// Takes over only what differs between `before` and `after`, so that another window's changes stay.
     pub fn take_changes(&mut self, before: &Self, after: &Self) {
         take_change(&mut self.theme, &before.theme, &after.theme);
