@@ -126,7 +126,22 @@ fn machine(
         let Ram { bytes, reserve, os, .. } = machine.ram;
         machine.ram = Ram { reserve, os, ..catalogue.parse_ram(text, || bytes)? };
     }
+    warnings.extend(overruled_sizes(named, &machine, catalogue));
     with_limits(machine, options)
+}
+
+/// Unified memory is the machine's RAM, so `--ram` or an earlier chip can overrule the size typed with a chip.
+fn overruled_sizes(named: &[&str], machine: &Machine, catalogue: &Catalogue) -> impl Iterator<Item = Warning> {
+    named.iter().zip(&machine.gpus).filter(|(_, gpu)| gpu.shares_ram()).filter_map(|(text, gpu)| {
+        let typed = catalogue.typed_gpu_size(text).filter(|&typed| typed != machine.ram.bytes)?;
+        let message = format!(
+            "The {} shares the machine's {} of RAM, so the {} given with --gpu is not used. Give the size only once.",
+            gpu.name,
+            format_size(machine.ram.bytes),
+            format_size(typed),
+        );
+        Some(Warning::new(WarningCode::FlagIgnored, message))
+    })
 }
 
 fn with_limits(mut machine: Machine, options: &Hardware) -> Result<Machine, HardwareError> {

@@ -59,6 +59,11 @@ impl Catalogue {
         Ok((gpu, pool))
     }
 
+    /// The size that the text itself gives, as "M3 Max 64GB" does and "M4 Pro" does not.
+    pub fn typed_gpu_size(&self, text: &str) -> Option<u64> {
+        device_and_typed_size(text, || self.gpus()).ok()?.1
+    }
+
     /// `None` for text that is, or may be, a GPU's name.
     pub fn bare_gpu_size(&self, text: &str) -> Option<u64> {
         bare_size(unwrapped(text), || self.gpus()).ok()?
@@ -89,8 +94,17 @@ fn ram(device: Option<&Device>, bytes: u64) -> Ram {
     device.map_or_else(|| Ram::of_size(bytes), |device| device.to_ram(bytes))
 }
 
-/// The catalogue is read only when the text names a device.
+/// A device without a size has the most memory that it is sold with.
 fn parse_device<'a, I: Iterator<Item = &'a Device>>(
+    text: &str,
+    devices: impl Fn() -> I,
+) -> Result<(Option<&'a Device>, Option<u64>), HardwareError> {
+    let (device, bytes) = device_and_typed_size(text, devices)?;
+    Ok((device, bytes.or_else(|| device?.largest_memory())))
+}
+
+/// The catalogue is read only when the text names a device.
+fn device_and_typed_size<'a, I: Iterator<Item = &'a Device>>(
     text: &str,
     devices: impl Fn() -> I,
 ) -> Result<(Option<&'a Device>, Option<u64>), HardwareError> {
@@ -111,7 +125,7 @@ fn parse_device<'a, I: Iterator<Item = &'a Device>>(
     let is_device = |part| parse_size(part).is_ok() || catalogue::find(devices(), part).is_ok();
     let is_list = || name.contains([',', '+']) && name.split([',', '+']).take(2).map(str::trim).all(is_device);
     match catalogue::find_with_size(devices(), name, bytes) {
-        Ok((device, in_name)) => Ok((Some(device), bytes.or(in_name).or(device.largest_memory()))),
+        Ok((device, in_name)) => Ok((Some(device), bytes.or(in_name))),
         Err(HardwareError::UnknownDevice { .. }) if is_list() => Err(HardwareError::SeveralDevices(text.to_owned())),
         Err(error) => Err(error),
     }

@@ -201,6 +201,22 @@ fn own_devices_and_machines_work_on_the_command_line() {
 }
 
 #[test]
+fn a_size_of_unified_memory_that_is_overruled_gets_a_warning() {
+    let config = Config::holding(DEVICES, MACHINES);
+    for (args, is_overruled) in [
+        ("--gpu|M3 Max 64GB|--ram|32GB", true),
+        ("--gpu|M1 Max (32-core GPU):64GB|--ram|32GB", true),
+        ("--gpu|M3 Max 64GB|--ram|64GB", false),
+        ("--gpu|M1 Max (32-core GPU)|--ram|32GB", false),
+        ("--gpu|RTX 3060 12GB|--ram|32GB", false),
+        ("--gpu|rpc:M3 Max 64GB|--ram|32GB", false),
+    ] {
+        let warnings = parsed(&config.estimate(args))["warnings"].to_string();
+        assert_eq!(warnings.contains("GiB given with --gpu is not used"), is_overruled, "{args}: {warnings}");
+    }
+}
+
+#[test]
 fn a_damaged_file_stops_only_what_needs_it() {
     let config = Config::holding(&DEVICES.replace("1008.0", "0"), MACHINES);
     assert_eq!(parsed(&config.estimate("--gpu|24GiB|--ram|32GiB"))["warnings"][0]["code"], "hardware-unread");
