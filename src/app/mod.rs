@@ -115,6 +115,11 @@ impl App {
         jobs::uncollected(ctx)
     }
 
+    /// Whether a source is still being read.
+    pub fn is_opening(&self) -> bool {
+        self.state.opening.progress().is_some()
+    }
+
     /// Whether the automatic settings have yet to catch up with the last change.
     pub fn is_solving(&self) -> bool {
         self.state.answer.as_ref().is_some_and(|answer| answer.fitting.is_behind())

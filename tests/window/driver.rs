@@ -131,6 +131,8 @@ impl Window {
 
     pub fn drop_model(&mut self, name: &str) {
         self.drop_file(self.model_file(name));
+        // The name alone proves nothing: it may be on screen already, as a recent or the open model.
+        self.step_while(|window| window.harness.state().is_opening(), "the model was never read");
         self.wait_for(&format!("{name}.gguf"));
     }
 
@@ -323,9 +325,15 @@ impl Window {
 
     #[track_caller]
     fn wait_until_jobs_are(&mut self, count: fn(&App) -> usize) {
-        let (started, ctx) = (Instant::now(), self.ctx());
-        while App::uncollected_jobs(&ctx) > count(self.harness.state()) {
-            assert!(started.elapsed() < PATIENCE, "a job was never collected");
+        let has_more = |window: &Self| App::uncollected_jobs(&window.harness.ctx) > count(window.harness.state());
+        self.step_while(has_more, "a job was never collected");
+    }
+
+    #[track_caller]
+    fn step_while(&mut self, is_busy: impl Fn(&Self) -> bool, failure: &str) {
+        let started = Instant::now();
+        while is_busy(self) {
+            assert!(started.elapsed() < PATIENCE, "{failure}");
             std::thread::sleep(Duration::from_millis(15));
             self.harness.step();
         }
@@ -345,12 +353,7 @@ impl Window {
     /// Waits for the automatic settings. Popups and layouts then take a few frames to find their size.
     pub fn settle(&mut self) {
         self.harness.step();
-        let started = Instant::now();
-        while self.harness.state().is_solving() {
-            assert!(started.elapsed() < PATIENCE, "the automatic settings never caught up");
-            std::thread::sleep(Duration::from_millis(15));
-            self.harness.step();
-        }
+        self.step_while(|window| window.harness.state().is_solving(), "the automatic settings never caught up");
         self.harness.run_steps(2);
     }
 
